@@ -11,8 +11,10 @@ import pytest
 import depotlab
 from depotlab import InputError
 from depotlab.design import EXAMPLE_BRIEF, read_brief
-from depotlab.projects import ConflictError, Store
+from depotlab.projects import ConflictError, Store, adding
+from depotlab.projects.batches import renamed, without_batch
 from depotlab.projects.examples import example_project, write_examples
+from depotlab.tables import AmbiguityError, Understood
 
 
 @pytest.fixture
@@ -39,7 +41,9 @@ def test_a_project_is_kept_and_exports_what_the_command_line_reads(store, recipe
 
 
 def test_a_point_is_added_or_corrected_and_every_step_can_be_undone(store):
-    for revision, edit in enumerate([point(14, 40), point(14, 41), lambda project: project.without("RIS-04")], 1):
+    for revision, edit in enumerate(
+        [point(14, 40), point(14, 41), lambda project: without_batch(project, "RIS-04")], 1
+    ):
         store.change(1, revision, f"step {revision}", edit)
     assert "RIS-04" not in store.load(1).batches
     undone = [store.undo(1, revision).measured(["RIS-04"]).release_pct.tolist()[4:] for revision in (4, 5, 6)]
@@ -72,22 +76,30 @@ def test_a_table_of_a_few_columns_keeps_the_rest_that_still_holds(store):
 
 def test_what_a_file_would_change_is_said_first(store, recipes, measured):
     project = store.load(1)
-    assert project.clashes(recipes, measured) == []
+
+    def clashes(recipes, measured):
+        return adding.clashes(project, Understood("file", measured, recipes, ()))
+
+    assert clashes(recipes, measured) == []
     recipes, measured = recipes.replace({"particle_size_um": {55: 56}}), measured.iloc[:-1].copy()
     measured.loc[0, "release_pct"] += 1
-    assert [re.findall(r"RIS-\d+", note) for note in project.clashes(recipes, measured)] == [
+    assert [re.findall(r"RIS-\d+", note) for note in clashes(recipes, measured)] == [
         ["RIS-02"],
         ["RIS-01"],
         ["RIS-04"],
     ]
 
 
-def test_renaming_joins_points_to_their_recipe_but_never_two_curves(store):
+def test_renaming_joins_points_to_their_recipe_and_asks_where_two_curves_differ(store):
     project = point(1, 9, "ris05")(store.load(1))
     assert "No recipe for ris05" in project.overview().notes[0]
-    assert project.renamed("ris05", "RIS-05").measured(["RIS-05"]).release_pct.tolist() == [9]
-    with pytest.raises(InputError, match="both have points"):
-        project.renamed("ris05", "RIS-01")
+    assert renamed(project, "ris05", "RIS-05").measured(["RIS-05"]).release_pct.tolist() == [9]
+    with pytest.raises(AmbiguityError, match="differ in day 1"):
+        renamed(project, "ris05", "RIS-01")
+    before = project.measured(["RIS-01"]).set_index("time_days").release_pct.to_dict()
+    for keep, day_1 in (("RIS-01", before[1]), ("ris05", 9)):
+        merged = renamed(project, "ris05", "RIS-01", keep).measured(["RIS-01"])
+        assert (len(merged), merged.set_index("time_days").release_pct.to_dict()) == (len(before), {**before, 1: day_1})
 
 
 def test_a_deleted_project_takes_no_change(store):
@@ -130,7 +142,7 @@ def test_a_kill_in_the_middle_of_saving_loses_nothing_saved_before(store):
 
 def test_files_that_are_not_this_format_are_left_alone(store, tmp_path):
     with sqlite3.connect(store.path) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     with pytest.raises(InputError, match="newer depotlab"):
         Store(store.path)
     (notes := tmp_path / "notes.txt").write_text("not a database, " * 99)

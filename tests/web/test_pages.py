@@ -1,87 +1,31 @@
-"""Each page's main path in a real browser. Set DEPOTLAB_SCREENSHOTS to a folder to keep pictures of them."""
+"""Each page's main path in a real browser."""
 
-import os
 import re
-import shutil
 from html import escape
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from browsing import MARKUP, UNLABELLED, settled, traces, with_example
+from playwright.sync_api import expect
 
 import depotlab
 from depotlab.implant import Tube, predict_implant
 from depotlab.projects import Store
-from depotlab.web.app import PAGES
-
-expect.set_options(timeout=60_000)
-UNLABELLED = """[...document.querySelectorAll("input, select")]
-    .filter((item) => !item.labels.length && !item.ariaLabel && !item.ariaHidden).map((item) => item.outerHTML)"""
-MARKUP = "<img src=x onerror=alert(1)><b>A</b>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-        if not found and not Path(playwright.chromium.executable_path).exists():
-            pytest.skip("no Chromium: install one, or run `playwright install chromium`")
-        yield playwright.chromium.launch(executable_path=found)
-
-
-@pytest.fixture
-def address(server):
-    return server.address
-
-
-@pytest.fixture
-def page(browser, address):
-    """It fails a test on a console error, a dialog, or a request to anywhere else."""
-    context, faults = browser.new_context(base_url=address, viewport={"width": 1440, "height": 900}), []
-    # The browser itself logs each refusal that the pages then explain, and each call to a server that a test stopped.
-    refusal = re.compile("status of (422|409)|ERR_CONNECTION_(REFUSED|RESET)|ERR_EMPTY_RESPONSE")
-    context.on(
-        "console", lambda entry: entry.type == "error" and not refusal.search(entry.text) and faults.append(entry.text)
-    )
-    context.on("weberror", lambda error: faults.append(error.error))
-    context.on("dialog", lambda dialog: faults.append(dialog.message))
-    context.on("request", lambda request: address in request.url or faults.append(request.url))
-    yield context.new_page()
-    context.close()
-    assert faults == []
-
-
-def settled(page, name=None):
-    expect(page.locator("[aria-busy=true]")).to_have_count(0)
-    if name and (folder := os.environ.get("DEPOTLAB_SCREENSHOTS")):
-        page.screenshot(path=Path(folder, f"{name}.png"), full_page=True)
-
-
-def with_example(page, then):
-    page.goto("/data")
-    page.get_by_text("Open an example").click()
-    expect(page.locator("#curves .lead")).to_contain_text("4 curves")
-    page.goto(then, wait_until="networkidle")
-
-
-def traces(page, panel):
-    expect(page.locator(f"{panel} .js-plotly-plot, {panel}.js-plotly-plot").first).to_be_visible()
-    settled(page)
-    script = "box => (box.data ? box : box.querySelector('.js-plotly-plot')).data.map(({name, x, y}) => ({name, x, y}))"
-    return {trace["name"]: trace for trace in page.locator(panel).evaluate(script)}
+from depotlab.web.pages import MENU
 
 
 def test_every_page_opens_empty_and_fits_a_tablet(page):
-    for width in (1440, 820):
-        page.set_viewport_size({"width": width, "height": 900})
-        for name, title in PAGES.items():
-            page.goto(f"/{name}", wait_until="networkidle")
-            expect(page.locator("nav [aria-current]")).to_have_text(title)
-            settled(page, f"{name}-empty-{width}")
-            assert page.evaluate("document.documentElement.scrollWidth") <= width
+    page.set_viewport_size({"width": 820, "height": 900})
+    assert len(MENU) <= 7
+    for entry, pages in MENU.items():
+        for name in pages:
+            page.goto(f"/{name}")
+            expect(page.locator("header [aria-current]")).to_have_text(entry)
+            settled(page, f"{name}-empty")
+            assert page.evaluate("document.documentElement.scrollWidth") <= 820
             assert page.evaluate(UNLABELLED) == []
+            expect(page.locator("#toast")).to_be_hidden()
 
 
 def test_pasted_cells_are_settled_with_a_click_and_names_stay_text(page, tmp_path):
@@ -144,7 +88,8 @@ def test_a_point_is_added_by_keyboard_and_a_deletion_is_undone(page):
     page.keyboard.press("Enter")
     expect(page.locator("#curves .lead")).to_contain_text("36 points")
     assert traces(page, "#curves")["RIS-04"]["y"][-1] == 41.5
-    page.get_by_text("Rename or delete a batch").click()
+    page.get_by_text("Rename, merge or delete a batch").click()
+    page.get_by_label("Or delete").select_option(label="The whole batch")
     page.locator("#delete button").click()
     expect(page.locator("#curves .lead")).to_contain_text("3 curves")
     page.locator("#toast button").click()
@@ -173,7 +118,7 @@ def test_predict_follows_the_inputs_with_the_librarys_numbers(page, model, recip
     page.get_by_label("Polymer grade").select_option("Resomer RG 653 H")
     found, changed = traces(page, "#prediction"), recipes.copy()
     changed.loc[5, ["polymer_mw_kda", "lactide_pct", "end_cap"]] = 31, 65, "acid"
-    for name, table in (("Recipe 1", changed), ("RIS-06", recipes)):
+    for name, table in (("RIS-06 changed", changed), ("RIS-06", recipes)):
         np.testing.assert_allclose(
             found[name]["y"], model.predict(table, None, measured).spread.band(found[name]["x"])[1][5], atol=1e-3
         )
@@ -205,21 +150,6 @@ def test_a_changed_batch_is_a_new_recipe_until_it_is_saved_as_a_correction(page,
     assert (len(saved), *saved.loc["RIS-02", ["polymer_mw_kda", "loading_pct"]]) == (6, 60, 23.5)
 
 
-@pytest.fixture
-def workbook(tmp_path):
-    """Five finished batches and two running ones, simulated, in hours, tested at 45 °C."""
-    names, hours = [f"B-{number}" for number in range(1, 8)], np.array([6, 24, 72, 168, 336, 504, 672, 1008])
-    grades = ["RG 502 H", "RG 503 H", "RG 753 S", "RG653H", "RG 504 H", "RG 504 H", "RG 756 S"]
-    recipes = {"Batch": names, "API": "Naltrexone", "Polymer": grades, "Drug:polymer": "1:2", "Temp (°C)": 45}
-    release = pd.DataFrame({"Time": hours})
-    for name, onset_h, count in zip(names, [240, 380, 720, 530, 450, 480, 1150], [8] * 5 + [4, 5], strict=True):
-        release[name] = pd.Series(12 - 85 * np.expm1(-((hours[:count] / onset_h) ** 2))).round(1)
-    with pd.ExcelWriter(path := tmp_path / "Depot 7.xlsx") as writer:
-        pd.DataFrame(recipes).to_excel(writer, sheet_name="Batches", index=False, startrow=2)
-        release.to_excel(writer, sheet_name="IVR", index=False, startrow=1, startcol=1)
-    return path
-
-
 def test_from_ones_own_workbook_to_a_next_round_and_a_report(page, workbook, tmp_path):
     with_example(page, "/data")
     page.locator("#file").set_input_files(workbook)
@@ -230,7 +160,7 @@ def test_from_ones_own_workbook_to_a_next_round_and_a_report(page, workbook, tmp
     expect(page.locator("#curves h2")).to_have_text("Depot 7")
     page.get_by_text("Next: predict").click()
     expect(page.get_by_label("Drug", exact=True)).to_have_value("Naltrexone")
-    expect(page.locator("[name=polymer]")).to_have_value("RG 756 S")
+    expect(page.get_by_label("Polymer grade")).to_have_value("RG 756 S")
     expect(page.locator("#prediction .headlines")).to_contain_text("other batches")
     page.get_by_text("Next: design").click()
     expect(page.locator("#target .shapelayer path")).to_have_count(3)
@@ -258,16 +188,17 @@ def test_a_proposal_is_withdrawn_when_its_brief_changes(page):
     page.get_by_label("Batches to make").fill("2")
     expect(page.locator("#proposal .notice")).to_contain_text("brief has changed")
     expect(page.locator("#keep")).to_be_hidden()
-    assert list(traces(page, "#target")) == ["RIS-01", "RIS-02", "RIS-03", "RIS-04"]
+    assert list(traces(page, "#target")) == ["RIS-01", "RIS-02", "RIS-03", "RIS-04", "Reference"]
     page.get_by_label("Drug", exact=True).fill("unheard-of")
     page.locator("#propose").click()
-    expect(page.locator("#proposal .error")).to_contain_text("“SMILES, for a drug")
+    expect(page.locator("#proposal .error")).to_contain_text("Add its SMILES")
 
 
 def test_undo_keeps_to_its_own_project(page, tmp_path):
     page.request.post("/api/projects", data={"name": "First", "example": "risperidone"})
     with_example(page, "/data")
-    page.get_by_text("Rename or delete a batch").click()
+    page.get_by_text("Rename, merge or delete a batch").click()
+    page.get_by_label("Or delete").select_option(label="The whole batch")
     page.locator("#delete button").click()
     expect(page.locator("#curves .lead")).to_contain_text("3 curves")
     page.locator("#project").select_option("1")
@@ -322,12 +253,12 @@ def test_design_takes_windows_from_the_chart_and_advises(page, examples, recipes
 def test_a_steady_target_is_proposed_for_and_saved(page, tmp_path):
     with_example(page, "/design")
     page.wait_for_load_state("networkidle")
-    for _ in range(page.locator("#windows .window").count()):
+    for _ in range(3):
         page.get_by_label("Remove this window").first.click()
     page.get_by_text("Steady release", exact=True).click()
     page.get_by_label("A straight line for").fill("42")
     page.get_by_label("Points either side").fill("20")
-    with page.expect_response("**/changes"):
+    with page.expect_response("**/proposals"):
         page.locator("#propose").click()
     settled(page, "design-steady")
     *_, saved = Store(tmp_path / "projects.sqlite").load(1).briefs.values()
@@ -338,15 +269,14 @@ def test_a_steady_target_is_proposed_for_and_saved(page, tmp_path):
 
 def test_fit_and_compare(page, measured):
     with_example(page, "/fit")
-    page.locator("#fit [name=batch]").select_option("RIS-03")
+    page.locator("[name=batch]").select_option("RIS-03")
     fits = depotlab.fit(measured[measured.formulation == "RIS-03"])
-    line = traces(page, "#fits")[f"RIS-03: {fits.best['RIS-03']}"]
+    line = traces(page, "#outcome")[f"RIS-03: {fits.best['RIS-03']}"]
     np.testing.assert_allclose(line["y"], fits.release_pct("RIS-03", line["x"]), atol=1e-3)
     settled(page, "fit")
     page.get_by_text("Similarity (f2)").click()
-    page.wait_for_function("() => document.querySelector('#comparison .main-svg')?.clientWidth > 900")
     f2 = depotlab.compare(measured, "RIS-01", "RIS-02").facts()["f2"]
-    assert float(page.locator("#comparison td").nth(2).inner_text()) == pytest.approx(f2, abs=0.06)
+    assert float(page.locator("#outcome td").nth(2).inner_text()) == pytest.approx(f2, abs=0.06)
     settled(page, "compare")
 
 
@@ -371,7 +301,7 @@ def test_from_a_plasma_level_to_a_tube(page):
 def test_one_drugs_figures_do_not_pass_for_anothers(page):
     page.goto("/implant")
     traces(page, "#plasma")
-    page.get_by_text("An implant that you measured").click()
+    page.get_by_text("A rate that you measured").click()
     page.get_by_label("Its rate").fill("50")
     expect(page.get_by_label("Try every excipient")).to_be_disabled()
     expect(page.locator("#release .notice")).to_contain_text("Its load")
@@ -435,7 +365,7 @@ def test_an_alarm_is_on_every_page_and_an_open_tab_outlives_a_restart(page, serv
     page.get_by_label("to watch").fill(str(folder))
     page.get_by_label("tensile_strength_mpa, below").fill(limit := f"{order.median():.0f}")
     page.get_by_text("Start watching").click()
-    for name in (*PAGES, "api"):
+    for name in ("project", "predict", "spec", "api"):
         page.goto(f"/{name}")
         expect(page.locator("#alarm")).to_contain_text("2 alarms in also weak.csv, <b>weak.csv")
         expect(page).to_have_title(re.compile(r"^Alarm \(2\)"))

@@ -34,11 +34,12 @@ class Output:
     def show(self, result: Result, also_wrote: Path | None = None) -> None:
         """Write the file, if one was asked for, and print the result."""
         if self._out:
-            from depotlab.cli.record import with_inputs
             from depotlab.report import save
+            from depotlab.report.record import record_of
 
             has_record = self._out.suffix.lower() in (".html", ".xlsx")
-            save(result, self._out, with_inputs(self._record, current_reading.get(Reading({}))) if has_record else None)
+            reading = current_reading.get(Reading({}))
+            save(result, self._out, record_of(self._record, reading.options) if has_record else None)
         if self._as_json:
             print(json.dumps(result.to_dict(), allow_nan=False))
         else:

@@ -42,6 +42,15 @@ TEXT_LABELS = {
     "measurements": "Your measurements",
 }
 DESCRIPTORS = ("drug_mw", "drug_tpsa", "drug_logp")
+POLYMER_FIGURES = ("polymer_mw_kda", "lactide_pct", "end_cap")
+DEPENDENTS = {
+    "drug": ("smiles", *DESCRIPTORS),
+    "smiles": DESCRIPTORS,
+    "polymer": POLYMER_FIGURES,
+    "drug_polymer_ratio": ("loading_pct",),
+    "encapsulation_pct": ("loading_pct",),
+}
+"""For an input, the columns that follow from it, and so may no longer hold once it is changed."""
 TOLERANCES = {"temperature_c": 1.0, "medium_ph": 0.25}
 """Tests that differ by no more than this count as alike."""
 CONDITIONS = tuple(TOLERANCES)

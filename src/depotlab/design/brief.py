@@ -101,6 +101,19 @@ class Range(Strict):
         return self
 
 
+class OpenRange(Strict):
+    """A range with one end. The other is taken from the batches so far, or from the model's data."""
+
+    min: float | None = None
+    max: float | None = None
+
+    @model_validator(mode="after")
+    def _has_an_end(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("give min, max or both")
+        return self
+
+
 Choices = Range | list[Any]
 
 
@@ -164,9 +177,18 @@ class ReleaseTest(Strict):
     temperature_c: Percent | None = None
 
 
+def _kind_of_freedom(value: Any) -> str:
+    """The tags are blank, so that they stay out of messages."""
+    if isinstance(value, Mapping):
+        return "  " if value.get("min") is None or value.get("max") is None else ""
+    return {Range: "", OpenRange: "  "}.get(type(value), " ")
+
+
 Freedom = Annotated[
-    Annotated[Range, Tag("")] | Annotated[list[float | str], Field(min_length=1, max_length=1000), Tag(" ")],
-    Discriminator(lambda value: "" if isinstance(value, Mapping | Range) else " "),
+    Annotated[Range, Tag("")]
+    | Annotated[list[float | str], Field(min_length=1, max_length=1000), Tag(" ")]
+    | Annotated[OpenRange, Tag("  ")],
+    Discriminator(_kind_of_freedom),
 ]
 
 

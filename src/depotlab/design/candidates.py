@@ -11,12 +11,13 @@ from depotlab.core import mass_balance
 from depotlab.core.arrays import Bools, Floats
 from depotlab.core.columns import numbers_of
 from depotlab.core.errors import InputError
-from depotlab.core.formulations import DESCRIPTORS, QUANTITIES, label_of
+from depotlab.core.formulations import DESCRIPTORS, POLYMER_FIGURES, QUANTITIES, label_of
 from depotlab.core.mass_balance import ENCAPSULATION, LOADING, RATIO
 from depotlab.core.result import cell_text, listed
 from depotlab.design.brief import Brief, Choices, Range, allows
+from depotlab.design.open_ranges import with_both_ends
 from depotlab.design.settings import Dial, Setting, Switch, checked_choices, setting_of
-from depotlab.design.shelf import POLYMER_FIGURES, polymer_shelf
+from depotlab.design.shelf import polymer_shelf
 from depotlab.design.subject import PROTEIN_FIGURES, TEST_TOLERANCES
 from depotlab.learning.encoding import Encoder, Input, NumberInput
 from depotlab.models.default.columns import input_columns, outcome_columns
@@ -60,7 +61,8 @@ class Candidates:
     @classmethod
     def of(cls, brief: Brief, subject: Mapping[str, Any], model: CurveModel, batches: pd.DataFrame) -> "Candidates":
         """`batches` are the laboratory's own recipes."""
-        vary, notes = checked_choices(brief.vary, model, batches), []
+        closed, notes = with_both_ends(brief.vary, model.encoder, batches)
+        vary = checked_choices(closed, model, batches)
         shelf = polymer_shelf(vary, model.encoder, batches)
         all_settings = [setting_of(name, choices) for name, choices in vary.items() if name not in shelf]
         if len(shelf):

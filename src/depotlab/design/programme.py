@@ -136,11 +136,18 @@ class Programme:
 
 
 def _reference_lots(brief: Brief, recipes: pd.DataFrame, curves: Mapping[str, Curve]) -> list[str]:
-    """The brief's reference and curves named like it, or like any reference, unless they have a recipe."""
+    """The brief's reference and curves named like it, or like any reference, unless they have a recipe.
+
+    A reference with a recipe is also someone else's where no other batch is of its study.
+    """
     about_the_drug = [*IDENTIFIERS, *DESCRIPTORS, *CONDITIONS, *OUTCOMES, "enhancer_pct"]
     has_recipe = recipes.drop(columns=about_the_drug, errors="ignore").notna().any(axis=1)
     own = set(recipes["formulation"][has_recipe])
     reference = (brief.reference and brief.reference.formulation) or ""
+
+    if "study" in recipes and recipes["study"].nunique() > 1:
+        is_alone = recipes["study"].notna() & ~recipes["study"].duplicated(keep=False)
+        own -= {reference} & set(recipes["formulation"][is_alone])
 
     def stem(name: str) -> str:
         return re.split(r"\d|\blot\b", name.casefold())[0].strip(" -_")

@@ -1,6 +1,6 @@
 """From a brief and a laboratory's batches to the next round."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from itertools import count, islice
 from typing import Any
@@ -11,6 +11,7 @@ import pandas as pd
 from depotlab.core.arrays import Bools, Floats
 from depotlab.core.files import PathLike
 from depotlab.core.formulations import DESCRIPTORS, OUTCOMES, label_of
+from depotlab.core.names import plain_spelling
 from depotlab.core.prediction import Prediction
 from depotlab.core.result import Result, Summary, chance_text, listed
 from depotlab.design.brief import Brief
@@ -19,22 +20,12 @@ from depotlab.design.later_round import later_round, reasons_for
 from depotlab.design.programme import Programme
 from depotlab.design.screening import screening_round
 from depotlab.design.search import sampled_recipes, shortlist
-from depotlab.design.standing import Standing
+from depotlab.design.standing import Standing, advice_table
 from depotlab.design.target import Target
 from depotlab.models.protocols import CurveModel
 from depotlab.tables import TableSource
 
 UNLIKELY = 0.1
-BATCH_HEADERS = {
-    "formulation": "Batch",
-    "advice": "Advice",
-    "margin": "Margin",
-    "f2": "f2",
-    "pass_probability": "Chance of passing",
-    "last_day": "Measured to day",
-    "sample_next_on_day": "Sample next on day",
-    "weakest_demand": "Weakest demand",
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -97,7 +88,7 @@ class Design(Result):
         tables = {
             "Make these next": varying,
             "The same in all": labelled.loc[:0, is_same],
-            "Your batches": self._batch_table(),
+            "Your batches": advice_table(self.batches),
             "Chance of each demand": demands,
             **self.prediction.outcome_tables(),
             **self.prediction.release_tables(),
@@ -123,12 +114,6 @@ class Design(Result):
             sentences.append(f"Already passed: {listed(passed)}.")
         return " ".join(sentences)
 
-    def _batch_table(self) -> pd.DataFrame:
-        is_open = self.batches["advice"].isin(["planned", "continue", "stop", "unclear"])
-        chances = self.batches["pass_probability"].map(chance_text).where(is_open, None)
-        table = self.batches.assign(pass_probability=chances)[list(BATCH_HEADERS)].replace("", None)
-        return table.dropna(axis=1, how="all").rename(columns=BATCH_HEADERS)
-
 
 def design_batches(
     brief: Brief | Mapping[str, Any] | PathLike,
@@ -137,6 +122,7 @@ def design_batches(
     model: CurveModel | PathLike | None = None,
     *,
     seed: int = 0,
+    reserved_names: Collection[str] = (),
 ) -> Design:
     """Propose the next round of batches for a brief.
 
@@ -146,25 +132,34 @@ def design_batches(
         measured: Their release, finished or running. With none, the round is a screening design.
         model: A model or its file; by default the shipped one.
         seed: Fixes the candidates, the draws and the run order.
+        reserved_names: Names that no proposed batch may get, beyond those in the tables.
 
     Returns:
         The recipes with their chances of passing, and a verdict or advice for each batch so far.
 
     Example:
-        `design_batches("brief.toml", "recipes.csv", "release.csv").to_frame()`
+        >>> import depotlab
+        >>> tables = "examples/recipes.csv", "examples/simulated_measured.csv"
+        >>> design = depotlab.design_batches("examples/brief.toml", *tables)
+        >>> design.to_frame()["formulation"].tolist()
+        ['Next-1', 'Next-2', 'Next-3', 'Next-4']
+        >>> design.batches["advice"].tolist()[:4]
+        ['failed', 'passed', 'failed', 'continue']
     """
     programme = Programme.of(brief, formulations, measured, model)
     target, standing = programme.target, Standing.of(programme, seed)
     sample, limit_notes = sampled_recipes(programme, seed)
     # Fresh draws state the chances, so that they do not flatter the luck that picked these recipes.
     stating_seed = seed + 1
+    names_in_use = [*programme.batches["formulation"], *reserved_names]
     if programme.is_first_round:
         screen = screening_round(programme, sample, seed)
-        recipes, reasons = _named(screen.recipes, programme), list(screen.reasons)
+        recipes = _named(screen.recipes, names_in_use)
+        reasons = list(screen.reasons)
     else:
         picks = later_round(programme, shortlist(programme, sample, seed), standing, seed)
         order = np.argsort(-picks.found.outlook.chances(stating_seed), kind="stable")
-        recipes = _named(picks.found.recipes.iloc[order], programme)
+        recipes = _named(picks.found.recipes.iloc[order], names_in_use)
         reasons = reasons_for(target, picks.figures[order], recipes["formulation"].tolist())
         if picks.repeat_reason:
             reasons[int(order.argmin())] = picks.repeat_reason
@@ -192,9 +187,10 @@ def _reference_name(programme: Programme) -> str | None:
     return programme.reference.name if programme.reference else None
 
 
-def _named(recipes: pd.DataFrame, programme: Programme) -> pd.DataFrame:
-    in_use = set(programme.batches["formulation"])
-    names = (name for number in count(1) if (name := f"Next-{number}") not in in_use)
+def _named(recipes: pd.DataFrame, names_in_use: Collection[str]) -> pd.DataFrame:
+    taken = set(map(plain_spelling, names_in_use))
+    numbered = (f"Next-{number}" for number in count(1))
+    names = (name for name in numbered if plain_spelling(name) not in taken)
     named = recipes.reset_index(drop=True)
     named.insert(0, "formulation", list(islice(names, len(recipes))))
     return named

@@ -52,7 +52,7 @@ def advise(outlook: Outlook, curve: Curve | None, measured_f2: float | None = No
     if curve:
         release_pct = _held_to_points(release_pct, target.days, is_sampled, curve)
     figures = target.figures(release_pct, outlook.outcomes_at(rng.standard_normal((1, count, len(target.goals))))[0])
-    has_ended = curve is not None and (last_day >= (1 - TIME_SLACK) * target.days.max() or _has_finished(curve))
+    has_ended = curve is not None and (last_day >= (1 - TIME_SLACK) * target.days.max() or has_finished(curve))
     if has_ended and measured_f2 is not None:
         figures[:, len(target.windows)] = measured_f2
     if curve and has_ended and target.plasma:
@@ -88,7 +88,8 @@ def _is_sampled(days: Floats, curve: Curve | None) -> Bools:
     return np.asarray((np.abs(days[:, None] - sampled_days) <= TIME_SLACK * days[:, None]).any(axis=1))
 
 
-def _has_finished(curve: Curve) -> bool:
+def has_finished(curve: Curve) -> bool:
+    """Whether release is nearly complete, or has levelled off high."""
     earlier_pct, last_pct = curve.at(curve.time_days[-1] * np.array([2 / 3, 1]))
     return bool(last_pct >= FINISHED_PCT or (last_pct >= PLATEAU_PCT and last_pct - earlier_pct < PLATEAU_RISE_PCT))
 

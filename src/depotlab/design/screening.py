@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from depotlab.core.arrays import Bools, Floats
+from depotlab.core.formulations import POLYMER_FIGURES
 from depotlab.design.programme import Programme
 from depotlab.design.search import Found
-from depotlab.design.shelf import POLYMER_FIGURES
 from depotlab.learning.gaussian_process import squared_distances
 
 # A polymer is within reach if its middle curve misses the target by no more than this beyond the best one's.

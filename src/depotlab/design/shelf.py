@@ -5,13 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from depotlab.chemistry.grades import PLGA, Grade, grade_named, grades, polymer_family
+from depotlab.chemistry.grades import PLGA, Grade, figures_in, grade_named, grades, polymer_family
 from depotlab.core.columns import texts_of
 from depotlab.core.errors import InputError
+from depotlab.core.formulations import POLYMER_FIGURES
 from depotlab.design.brief import Choices, allows
 from depotlab.learning.encoding import Encoder, TextInput
-
-POLYMER_FIGURES = ("polymer_mw_kda", "lactide_pct", "end_cap")
 
 
 def polymer_shelf(vary: Mapping[str, Choices], encoder: Encoder, batches: pd.DataFrame) -> pd.DataFrame:
@@ -41,18 +40,27 @@ def _other_polymers(batches: pd.DataFrame) -> list[str]:
 
 
 def _polymer(name: str, trained: Sequence[str], used: pd.DataFrame) -> dict[str, Any]:
-    """Lots differ from the maker's figures, so those of the laboratory's latest batch come first."""
-    grade, key = grade_named(name), polymer_key(name)
-    own = used.loc[[polymer_key(other) == key for other in used["polymer"]]]
+    grade = grade_named(name)
+    key = polymer_key(name)
     spellings = [level for level in trained if polymer_key(level) == key]
-    if not (grade or spellings or len(own)):
+    if not (grade or spellings or key in map(polymer_key, used["polymer"].unique())):
         raise InputError(
             f'vary.polymer holds "{name}", expected a known grade such as "RG 503 H", or a polymer of your own '
             "batches. For another, list polymer_mw_kda and lactide_pct instead."
         )
-    figures = {figure: getattr(grade, figure) for figure in POLYMER_FIGURES if grade}
-    figures |= {figure: own[figure].dropna().iloc[-1] for figure in POLYMER_FIGURES if own[figure].count()}
-    return {"polymer": spellings[0] if spellings else grade.name if grade else name, **figures}
+    return {"polymer": spellings[0] if spellings else grade.name if grade else name, **polymer_figures(name, used)}
+
+
+def polymer_figures(name: str, batches: pd.DataFrame) -> dict[str, Any]:
+    """Lots differ from the maker's figures, so those of the laboratory's latest batch of a polymer come first."""
+    used = batches.reindex(columns=["polymer", *POLYMER_FIGURES]).dropna(subset="polymer")
+    spellings = [other for other in used["polymer"].unique() if polymer_key(other) == polymer_key(name)]
+    own = used[used["polymer"].isin(spellings)]
+    figures: dict[str, Any] = figures_in(name)
+    for figure in POLYMER_FIGURES:
+        if own[figure].count():
+            figures[figure] = own[figure].dropna().iloc[-1]
+    return {figure: figures[figure] for figure in POLYMER_FIGURES if figure in figures}
 
 
 def polymer_key(name: object) -> Grade | str:

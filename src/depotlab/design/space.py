@@ -133,7 +133,13 @@ def design_space(
         The map, and the ranges around the chosen recipe within which the chance stays at the level or above.
 
     Example:
-        `design_space("brief.toml", "recipes.csv", "release.csv", ["stir_rpm", "polymer_conc_pct"]).ranges`
+        >>> import depotlab
+        >>> tables = "examples/simulated_round3_recipes.csv", "examples/simulated_round3_release.csv"
+        >>> space = depotlab.design_space("examples/programme.toml", *tables, ["stir_rpm", "polymer_conc_pct"])
+        >>> space.to_frame().columns.tolist()
+        ['stir_rpm', 'polymer_conc_pct', 'pass_probability']
+        >>> space.chosen_chance > 0.5
+        True
     """
     if not 0 < level < 1:
         raise InputError(f"level is {level:g}, expected a chance between 0 and 1, such as 0.8.")

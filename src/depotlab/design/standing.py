@@ -10,6 +10,7 @@ import pandas as pd
 from depotlab.core.arrays import Ints
 from depotlab.core.curves import Curve
 from depotlab.core.errors import InputError
+from depotlab.core.result import chance_text
 from depotlab.design.draws import Outlook
 from depotlab.design.programme import Programme
 from depotlab.design.running import Advice, advise
@@ -17,6 +18,17 @@ from depotlab.models.forecast import forecast
 from depotlab.models.inputs import release_table
 from depotlab.similarity import compare_profiles
 from depotlab.similarity.rules import MIN_POINTS
+
+ADVICE_HEADERS = {
+    "formulation": "Batch",
+    "advice": "Advice",
+    "margin": "Margin",
+    "f2": "f2",
+    "pass_probability": "Chance of passing",
+    "last_day": "Measured to day",
+    "sample_next_on_day": "Sample next on day",
+    "weakest_demand": "Weakest demand",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +59,14 @@ class Standing:
         """Of some judged batches."""
         outlooks: list[Outlook | None] = [self.outlooks[row] for row in rows.tolist()]
         return reduce(Outlook.followed_by, [outlook for outlook in outlooks if outlook is not None])
+
+
+def advice_table(batches: pd.DataFrame) -> pd.DataFrame:
+    """Rows of `Standing.table` for reading, without the columns that none of them fills."""
+    is_open = batches["advice"].isin(["planned", "continue", "stop", "unclear"])
+    chances = batches["pass_probability"].map(chance_text).where(is_open, None)
+    table = batches.assign(pass_probability=chances)[list(ADVICE_HEADERS)].replace("", None)
+    return table.dropna(axis=1, how="all").rename(columns=ADVICE_HEADERS)
 
 
 def _outlooks(programme: Programme) -> dict[str, Outlook]:

@@ -3,7 +3,7 @@
 import tomllib
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,9 @@ from depotlab.projects import programme_example
 from depotlab.projects.body_example import body_tables
 from depotlab.projects.project import Project
 from depotlab.sensor.simulated import simulated_extrusion
-from depotlab.tables import csv_bytes
+from depotlab.tables import csv_bytes, read_plasma
 
+Example = Literal["risperidone", "laboratory", "programme", "accelerated", "lots", "body"]
 DAYS = np.array([0.25, 1, 3, 7, 10, 14, 21, 28, 35, 42, 56, 70, 84])
 NOISE = 0.015
 _RECIPES = {
@@ -50,12 +51,28 @@ def example_tables() -> dict[str, pd.DataFrame]:
     }
 
 
-def example_project(project: Project, name: str) -> Project:
-    """A project filled with the "risperidone" batches and their brief, or with the 30 of a "laboratory"."""
-    tables, project = example_tables(), replace(project, simulated=True)
+def example_project(project: Project, name: Example) -> Project:
+    """A project filled with simulated data, to try a page on."""
+    project = replace(project, simulated=True)
+    if name == "programme":
+        tables = programme_example.programme_tables()
+        filled = project.with_recipes(tables["simulated_round3_recipes"]).with_points(
+            tables["simulated_round3_release"]
+        )
+        return filled.with_brief("Own settings", tomllib.loads(programme_example.BRIEF))
+    if name == "body":
+        tables = body_tables()
+        return project.with_points(tables["simulated_ivivc_release"]).with_plasma(
+            read_plasma(tables["simulated_ivivc_plasma"])
+        )
+    if name == "lots":
+        return project.with_points(body_tables()["simulated_lots"])
+    tables = example_tables()
     if name == "laboratory":
         return project.with_recipes(tables["simulated_lab_formulations"]).with_points(tables["simulated_lab_release"])
     filled = project.with_recipes(tables["recipes"]).with_points(tables["simulated_measured"])
+    if name == "accelerated":
+        return filled.with_points(tables["simulated_accelerated"], "accelerated")
     return filled.with_brief("One month", tomllib.loads(EXAMPLE_BRIEF))
 
 

@@ -2,30 +2,43 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from depotlab.chemistry.grades import grade_named
-from depotlab.core.arrays import Bools
 from depotlab.core.errors import InputError, unknown_choice
-from depotlab.core.formulations import DESCRIPTORS, TOLERANCES
+from depotlab.core.formulations import DEPENDENTS
 from depotlab.core.result import Summary, listed
+from depotlab.correlation import Correlation
 from depotlab.design import read_brief
+from depotlab.projects import merging
+from depotlab.projects.spelling import Spellings
 from depotlab.tables import Understood, read_formulations, read_measurements, settled, workbook_bytes
 
-MAX_BATCHES, MAX_POINTS = 5_000, 200_000
-# A day that was typed, and one worked out from hours, agree to about a minute.
-DAY_DECIMALS = 3
-FOLLOWERS = {
-    "drug": ["smiles", *DESCRIPTORS],
-    "smiles": [*DESCRIPTORS],
-    "polymer": ["polymer_mw_kda", "lactide_pct", "end_cap"],
-    "drug_polymer_ratio": ["loading_pct"],
-    "encapsulation_pct": ["loading_pct"],
-}
-"""What no longer holds once an input is changed."""
+MAX_BATCHES = 5_000
+MAX_POINTS = 200_000
+TABLES = {"recipes": "Recipes", "release": "Release", "accelerated": "Accelerated test", "plasma": "Plasma levels"}
+"""A project's tables, with their names for people."""
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What a brief was last proposed from, and the number of that proposal."""
+
+    model: str = "default"
+    leave_out: tuple[str, ...] = ()
+    proposal: int | None = None
+
+
+@dataclass(frozen=True)
+class Round:
+    """A proposal whose batches were added to the project."""
+
+    proposal: int
+    names: Mapping[str, str]
+    """For each name in the proposal, that batch's name today. One that was deleted is absent."""
 
 
 class _Overview(Understood):
@@ -41,163 +54,213 @@ def _no_release() -> pd.DataFrame:
     return _no_recipes().assign(time_days=0.0, release_pct=0.0)
 
 
+def _no_plasma() -> pd.DataFrame:
+    return _no_recipes().assign(time_days=0.0, plasma_ng_per_ml=0.0)
+
+
 @dataclass(frozen=True, eq=False)
 class Project:
-    """A formulations table, a release table, and briefs by name. `revision` counts its saves."""
+    """A laboratory's tables, its briefs by name, and the rounds that it made. `revision` counts its saves."""
 
     id: int
     name: str
     revision: int = 0
     recipes: pd.DataFrame = field(default_factory=_no_recipes)
     release: pd.DataFrame = field(default_factory=_no_release)
+    accelerated: pd.DataFrame = field(default_factory=_no_release)
+    plasma: pd.DataFrame = field(default_factory=_no_plasma)
     briefs: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    bases: Mapping[str, Basis] = field(default_factory=dict)
+    """By the briefs' names."""
+    rounds: tuple[Round, ...] = ()
+    correlation: Correlation | None = None
     simulated: bool = False
     """Whether it began as an example, with which real batches should not be mixed."""
     undoable: str | None = None
     """The last change, in words, if it can be undone."""
+    damage: str | None = None
+    """Why this is not the revision that was saved last, if it is not."""
 
     def __post_init__(self) -> None:
-        if len(self.recipes) > MAX_BATCHES or len(self.release) > MAX_POINTS:
+        if len(self.recipes) > MAX_BATCHES or max(map(len, self.tables.values())) > MAX_POINTS:
             raise InputError(f"A project holds at most {MAX_BATCHES:,} recipes and {MAX_POINTS:,} points.")
         # Whatever had to be asked of these tables was asked when they were added.
-        object.__setattr__(self, "recipes", settled(self.recipes))
-        object.__setattr__(self, "release", settled(self.release))
+        for name, table in self.tables.items():
+            object.__setattr__(self, name, settled(table))
 
     @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """By the keys of `TABLES`."""
+        return {name: getattr(self, name) for name in TABLES}
+
+    @cached_property
     def batches(self) -> list[str]:
-        """Every name that has a recipe or a measurement."""
-        return list(dict.fromkeys([*self.recipes["formulation"].tolist(), *self.release["formulation"].unique()]))
+        """Every name that has a recipe or release in real time."""
+        return list(dict.fromkeys([*self.recipes["formulation"].tolist(), *self.measured_batches]))
+
+    @cached_property
+    def measured_batches(self) -> list[str]:
+        """Those that have release in real time."""
+        return list(self.release["formulation"].unique())
+
+    @cached_property
+    def spellings(self) -> Spellings:
+        """Of the names in all its tables."""
+        return Spellings(name for table in self.tables.values() for name in table["formulation"].unique())
+
+    def check_known(self, batch: str) -> None:
+        """Refuse a name that is in none of its tables."""
+        if batch not in self.spellings.names:
+            raise unknown_choice("The batch", batch, self.spellings.names)
+
+    def recipe(self, batch: str) -> dict[str, Any]:
+        """The values that are saved for a batch. With no recipe, that is its name alone."""
+        rows = self.recipes[self.recipes["formulation"] == batch]
+        return _stated(rows.iloc[0]) if len(rows) else {"formulation": batch}
+
+    def latest_recipe(self) -> dict[str, Any]:
+        """The one that shows best what the laboratory is working on; empty if there is none."""
+        measured = self.recipes[self.recipes["formulation"].isin(self.measured_batches)]
+        rows = measured if len(measured) else self.recipes
+        return _stated(rows.iloc[-1]) if len(rows) else {}
 
     def with_recipes(self, recipes: pd.DataFrame | None) -> "Project":
         """A recipe whose name is known takes the new table's columns, and keeps the others that still hold."""
         if recipes is None:
             return self
-        new = read_formulations(recipes)
-        order = list(dict.fromkeys([*self.recipes["formulation"], *new["formulation"]]))
-        others = self.recipes.drop(columns=new.columns.drop("formulation"), errors="ignore")
-        merged = new.merge(others, how="left", on="formulation")
-        old = self.recipes.set_index("formulation").reindex(new["formulation"]).reset_index()
-        for name in new.columns.intersection(list(FOLLOWERS)).intersection(old.columns):
-            changed = old[name].notna() & (old[name] != new[name].to_numpy())
-            merged.loc[changed, others.columns.intersection(FOLLOWERS[name])] = None
-        both = _stacked(self.recipes, merged)
-        latest = both.drop_duplicates("formulation", keep="last").set_index("formulation")
-        return replace(self, recipes=latest.loc[order].reset_index().dropna(axis=1, how="all"))
+        new = self.spellings.applied_to(read_formulations(recipes))
+        return replace(self, recipes=merging.recipes_with(self.recipes, new))
 
-    def with_points(self, release: pd.DataFrame | None) -> "Project":
-        """New points replace those of their batch and day, unless they are other replicates. All others stay."""
+    def with_points(self, release: pd.DataFrame | None, table: str = "release") -> "Project":
+        """New points replace those of their batch and day, unless they are other replicates. All others stay.
+
+        `table` is "release" or "accelerated".
+        """
         if release is None:
             return self
-        new = read_measurements(release, are_running=True)
-        if "replicate" in new:
-            new = new.assign(replicate=new["replicate"].map(str, na_action="ignore"))
-        return replace(self, release=_of_one_test(_stacked(self.release[~_covered(self.release, new)], new)))
+        new = self.spellings.applied_to(read_measurements(release, are_running=True))
+        return self.with_table(table, merging.points_with(self.tables[table], new))
 
-    def clashes(self, recipes: pd.DataFrame | None, release: pd.DataFrame | None) -> list[str]:
-        """What adding these tables would change of what is saved, or leave beside it, in sentences."""
-        after, notes = self.with_recipes(recipes), []
-        old, new = (table.set_index("formulation") for table in (self.recipes, after.recipes))
-        differs = old.notna() & old.ne(new.reindex(index=old.index, columns=old.columns))
-        if len(names := old.index[differs.any(axis=1)]):
-            notes.append(f"It changes the saved recipe of {listed(names)}.")
-        if release is None:
-            return notes
-        covered, known = _covered(self.release, release), self.release["formulation"]
-        if len(names := known[covered & ~_covered(self.release, release, "release_pct")].unique()):
-            notes.append(f"It replaces saved values of {listed(names)} with others.")
-        if len(names := known[~covered & known.isin(release["formulation"])].unique()):
-            notes.append(f"Saved points of {listed(names)} are not in it, and will stay.")
-        return notes
+    def with_plasma(self, plasma: pd.DataFrame) -> "Project":
+        """A formulation's new levels replace all its saved ones."""
+        new = self.spellings.applied_to(plasma)
+        others = self.plasma[~self.plasma["formulation"].isin(new["formulation"])]
+        return replace(self, plasma=merging.stacked(others, new))
 
-    def without(self, batch: str, day: float | None = None) -> "Project":
-        """Less a batch, or only its points of one day."""
-        self._check_known(batch)
-        gone = (self.release["formulation"] == batch) & (day is None or (self.release["time_days"] - day).abs() < 1e-9)
-        recipes = self.recipes[(self.recipes["formulation"] != batch) | (day is not None)]
-        return replace(self, recipes=recipes.reset_index(drop=True), release=self.release[~gone].reset_index(drop=True))
+    def with_table(self, name: str, table: pd.DataFrame) -> "Project":
+        """One of `TABLES`, replaced."""
+        changed: dict[str, Any] = {name: table.reset_index(drop=True)}
+        return replace(self, **changed)
 
-    def renamed(self, batch: str, name: str) -> "Project":
-        """A batch under another name, which may join its points to a recipe that was spelt differently."""
-        self._check_known(batch)
-        for what, table in (("a recipe", self.recipes), ("points", self.release)):
-            if name != batch and {batch, name} <= set(table["formulation"]):
-                raise InputError(f"{batch} and {name} both have {what}. Choose another name, or delete one first.")
-        recipes, release = (table.replace({"formulation": {batch: name}}) for table in (self.recipes, self.release))
-        return replace(self, recipes=recipes, release=release)
-
-    def _check_known(self, batch: str) -> None:
-        if batch not in self.batches:
-            raise unknown_choice("The batch", batch, self.batches)
-
-    def with_brief(self, name: str, brief: Mapping[str, Any]) -> "Project":
+    def with_brief(self, name: str, brief: Mapping[str, Any], basis: Basis | None = None) -> "Project":
         """A brief replaces the one of its name, and comes last. Its grades get their full names."""
-        kept = read_brief(brief).model_dump(exclude_unset=True)
-        if isinstance(shelf := kept.get("vary", {}).get("polymer"), list):
-            kept["vary"]["polymer"] = [grade.name if (grade := grade_named(str(item))) else item for item in shelf]
-        return replace(self, briefs={**{key: item for key, item in self.briefs.items() if key != name}, name: kept})
+        kept = read_brief(brief).model_dump(mode="json", exclude_unset=True)
+        shelf = kept.get("vary", {}).get("polymer")
+        if isinstance(shelf, list):
+            kept["vary"]["polymer"] = [full_polymer_name(str(item)) for item in shelf]
+        others = {key: item for key, item in self.briefs.items() if key != name}
+        # An earlier proposal answered the earlier brief.
+        basis = basis or replace(self.basis_of(name), proposal=None)
+        return replace(self, briefs={**others, name: kept}, bases={**self.bases, name: basis})
+
+    def basis_of(self, brief: str) -> Basis:
+        """For a brief that was never proposed from, it is the shipped model and the latest batch's study."""
+        if brief in self.bases:
+            return self.bases[brief]
+        study = self.latest_recipe().get("study")
+        if study is None:
+            return Basis()
+        studies = self.recipes["study"]
+        return Basis(leave_out=tuple(self.recipes["formulation"][studies.notna() & (studies != study)]))
+
+    def polymers(self) -> list[str]:
+        """Those that its recipes name, as they are spelt there."""
+        return list(self.recipes["polymer"].dropna().unique()) if "polymer" in self.recipes else []
 
     def grades(self) -> list[str]:
         """The known polymer grades that its recipes use."""
-        named = self.recipes["polymer"].dropna().tolist() if "polymer" in self.recipes else []
-        return sorted({grade.name for text in named if (grade := grade_named(text))})
+        return sorted({grade.name for grade in map(grade_named, self.polymers()) if grade})
 
     def only(self, batches: Collection[str]) -> "Project":
-        """Some of its batches."""
-        recipes, release = (table[table["formulation"].isin(batches)] for table in (self.recipes, self.release))
+        """The recipes and release of some of its batches."""
+        recipes = self.recipes[self.recipes["formulation"].isin(batches)]
+        release = self.release[self.release["formulation"].isin(batches)]
         return replace(self, recipes=recipes, release=release)
+
+    def leaving_out(self, batches: Collection[str]) -> "Project":
+        """The recipes and release of all the other batches."""
+        return self.only(set(self.batches) - set(batches)) if batches else self
+
+    def without_columns(self, columns: Collection[str]) -> "Project":
+        """With recipes that lack some columns, and so also those that the columns would give back."""
+        givers = [name for name in ("polymer", "smiles", "drug") if set(DEPENDENTS[name]) & set(columns)]
+        dropped = {*columns, *givers} - {"formulation"}
+        return replace(self, recipes=self.recipes.drop(columns=list(dropped), errors="ignore"))
 
     def measured(self, batches: Collection[str] | None = None) -> pd.DataFrame | None:
         """The release of some batches, or of all; None if there is none."""
         points = self.release if batches is None else self.release[self.release["formulation"].isin(batches)]
         return points if len(points) else None
 
+    def formulations(self) -> pd.DataFrame | None:
+        """Its recipes; None if there are none."""
+        return self.recipes if len(self.recipes) else None
+
+    def doses(self) -> pd.DataFrame | None:
+        """Each recipe's dose_mg, if they have such a column."""
+        columns = [name for name in self.recipes.select_dtypes("number") if name in ("dose_mg", "Dose (mg)")]
+        return (
+            self.recipes[["formulation", columns[0]]].set_axis(["formulation", "dose_mg"], axis=1) if columns else None
+        )
+
     def beside(self, recipes: pd.DataFrame, batches: Collection[str]) -> pd.DataFrame:
         """Trial recipes, followed by those of the batches that they are to learn from, whose study they join."""
-        names = self.recipes["formulation"]
-        others = self.recipes[names.isin(batches) & ~names.isin(recipes["formulation"])]
-        if "study" in self.recipes and len(studies := self.recipes["study"][names.isin(batches)].dropna().unique()):
-            own = recipes["formulation"].map(dict(zip(names, self.recipes["study"], strict=True)))
-            own = recipes["study"].combine_first(own) if "study" in recipes else own
-            recipes = recipes.assign(study=own.fillna(studies[0]) if len(studies) == 1 else own)
-        return settled(_stacked(recipes, others))
+        saved = self.recipes
+        teachers = saved[saved["formulation"].isin(batches)]
+        if "study" in teachers and teachers["study"].count():
+            study = recipes["formulation"].map(saved.set_index("formulation")["study"])
+            if "study" in recipes:
+                study = recipes["study"].combine_first(study)
+            if teachers["study"].nunique() == 1:
+                is_new = ~recipes["formulation"].isin(saved["formulation"])
+                study = study.astype(object).mask(is_new & study.isna(), teachers["study"].dropna().iloc[0])
+            recipes = recipes.assign(study=study)
+        others = teachers[~teachers["formulation"].isin(recipes["formulation"])]
+        return settled(merging.stacked(recipes, others))
 
-    def overview(self) -> Understood:
-        """Its curves and recipes, as a result."""
+    def overview(self, table: str = "release") -> Understood:
+        """Its curves and recipes as a result; or its "accelerated" curves, or its "plasma" levels."""
+        if table != "release":
+            return self._overview_of(table)
         if not self.batches:
-            raise InputError("This project is empty.")
+            raise InputError("This project has no recipes and no release yet.")
+        notes = []
         bare = self.batches[len(self.recipes) :]
-        notes = [f"No recipe for {listed(bare)}: add one, or rename the batch if its recipe is spelt otherwise."]
-        recipes = self.recipes if len(self.recipes) else None
-        return _Overview(self.name, self.measured(), recipes, tuple(notes if bare else ()))
+        if bare:
+            notes.append(
+                f"No recipe for {listed(bare)}: add one, or rename the batch if its recipe is spelt otherwise."
+            )
+        return _Overview(self.name, self.measured(), self.formulations(), tuple(notes))
+
+    def _overview_of(self, table: str) -> Understood:
+        if self.tables[table].empty:
+            raise InputError(f"{TABLES[table]}: this project has none yet. Add them on the Data page.")
+        if table == "plasma":
+            return _Overview(TABLES[table], None, None, (), plasma=self.plasma)
+        return _Overview(TABLES[table], self.accelerated, None, ())
 
     def workbook(self) -> bytes:
-        """Recipes and release, as the command line reads them."""
-        return workbook_bytes({"Recipes": self.recipes, "Release": self.release})
+        """Its tables, as the command line reads them."""
+        sheets = {"Recipes": self.recipes, "Release": self.release}
+        further = {TABLES[name]: self.tables[name] for name in ("accelerated", "plasma") if len(self.tables[name])}
+        return workbook_bytes(sheets | further)
 
 
-def _stacked(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    return pd.concat([table for table in (first, second) if len(table)] or [first], ignore_index=True)
+def full_polymer_name(name: str) -> str:
+    """A known grade's name with its brand; any other name as it is."""
+    grade = grade_named(name)
+    return grade.name if grade else name
 
 
-def _of_one_test(release: pd.DataFrame) -> pd.DataFrame:
-    """An accelerated test of a saved batch is another curve, and must not be mixed into the first."""
-    for name in release.columns.intersection([*TOLERANCES]):
-        batches = release[name].astype(float).groupby(release["formulation"])
-        if (differs := batches.max() - batches.min() > TOLERANCES[name]).any():
-            raise InputError(
-                f"{differs.idxmax()} has saved points with another {name}. Give the new test another name."
-            )
-        release = release.assign(**{name: batches.transform("first")})
-    return release
-
-
-def _covered(old: pd.DataFrame, new: pd.DataFrame, *also: str) -> Bools:
-    """Which old points share a new one's batch, day and replicate. A point with no replicate stands for them all."""
-
-    def keys(table: pd.DataFrame) -> pd.DataFrame:
-        wanted = table.reindex(columns=["formulation", "time_days", *also, "replicate"]).round(DAY_DECIMALS)
-        return wanted.assign(replicate=wanted["replicate"].astype(object).fillna("").astype(str))
-
-    pairs = keys(old).assign(row=np.arange(len(old))).merge(keys(new), on=["formulation", "time_days", *also])
-    ours, theirs = pairs["replicate_x"], pairs["replicate_y"]
-    return np.isin(np.arange(len(old)), pairs["row"][(ours == theirs) | (ours == "") | (theirs == "")])
+def _stated(row: "pd.Series[Any]") -> dict[str, Any]:
+    return {str(name): value for name, value in row.dropna().to_dict().items()}

@@ -2,23 +2,26 @@
 
 import json
 import sqlite3
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from depotlab.core.errors import DepotlabError, InputError
 from depotlab.core.files import PathLike, check_output
+from depotlab.core.result import listed
 from depotlab.projects.project import Project
+from depotlab.projects.proposals import Proposal
+from depotlab.projects.revisions import content_of, project_in
+from depotlab.projects.stored_tables import DAMAGE, packed, unpacked
 from depotlab.tables import is_house_style
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"dplb")
 KEPT_REVISIONS = 100
+# Version 1 lacks the last four tables, so the same statements make a new file and upgrade an old one.
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS projects (id INTEGER PRIMARY KEY, name TEXT NOT NULL, deleted INTEGER NOT NULL DEFAULT 0);
@@ -28,14 +31,19 @@ CREATE TABLE IF NOT EXISTS revisions (
 CREATE TABLE IF NOT EXISTS models (
     id INTEGER PRIMARY KEY, name TEXT NOT NULL, kind TEXT NOT NULL, content BLOB NOT NULL,
     deleted INTEGER NOT NULL DEFAULT 0);
+CREATE TABLE IF NOT EXISTS watches (
+    id INTEGER PRIMARY KEY, log TEXT NOT NULL UNIQUE, settings TEXT NOT NULL, running INTEGER NOT NULL,
+    started INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS meanings (header TEXT PRIMARY KEY, meaning TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS proposals (id INTEGER PRIMARY KEY, project INTEGER NOT NULL, content BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS pages (
+    project INTEGER NOT NULL, page TEXT NOT NULL, state BLOB NOT NULL, PRIMARY KEY (project, page));
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
-# Made with the first watch. A release that does not know the table still opens the file, so the version stays.
-_WATCHES = """CREATE TABLE IF NOT EXISTS watches (
-    id INTEGER PRIMARY KEY, log TEXT NOT NULL UNIQUE, settings TEXT NOT NULL, running INTEGER NOT NULL,
-    started INTEGER NOT NULL)"""
+# Every request loads its project, and unpacking a large one takes longer than predicting from it.
+_unpacked_project = lru_cache(4)(project_in)
 
 
 @dataclass(frozen=True)
@@ -63,19 +71,29 @@ class ConflictError(DepotlabError):
     """The project was saved from somewhere else since it was read."""
 
 
+@dataclass(frozen=True)
+class _Revision:
+    project: Project
+    undo_to: int | None
+    """The revision that an undo goes back to."""
+
+
 class Store:
-    """Opens the file, or makes it. It may be shared by threads and by processes."""
+    """Opens the file, or makes it. It may be shared by threads and by processes.
+
+    A file of an earlier format version is upgraded by the first save, and not by reading it.
+    """
 
     def __init__(self, path: PathLike) -> None:
         self.path = check_output(path)
         with self._connected() as database:
-            marks = [database.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version")]
             if not database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
                 database.executescript(_SCHEMA)
-            elif marks[0] != APPLICATION_ID:
+            if database.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
                 raise InputError(f"{path} is another program's database. Choose another file.")
-            elif marks[1] > FORMAT_VERSION:
-                raise InputError(f"{path} has format version {marks[1]}, from a newer depotlab: upgrade to open it.")
+            version = _version(database)
+            if version > FORMAT_VERSION:
+                raise InputError(f"{path} has format version {version}, from a newer depotlab: upgrade to open it.")
 
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:
@@ -84,6 +102,20 @@ class Store:
                 yield database
         except sqlite3.DatabaseError as error:
             raise InputError(f"Cannot use the projects in {self.path}: {error}.") from error
+
+    @contextmanager
+    def _saving(self) -> Iterator[sqlite3.Connection]:
+        with self._connected() as database:
+            if _version(database) < FORMAT_VERSION:
+                database.executescript(_SCHEMA)
+            database.execute("BEGIN IMMEDIATE")
+            yield database
+
+    def _rows(self, table: str, query: str, *values: object) -> list[Any]:
+        """None, from a table that this file's version lacks."""
+        with self._connected() as database:
+            has_table = database.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [table]).fetchone()
+            return database.execute(query, values).fetchall() if has_table else []
 
     def projects(self) -> list[tuple[int, str, bool]]:
         """Each one's id, its name, and whether it is deleted."""
@@ -94,60 +126,85 @@ class Store:
 
     def create(self, name: str) -> Project:
         """A new, empty project."""
-        with self._connected() as database:
+        with self._saving() as database:
             project = Project(database.execute("INSERT INTO projects (name) VALUES (?)", [name]).lastrowid or 0, name)
             _insert(database, project, None)
         return project
 
     def set_deleted(self, project_id: int, deleted: bool) -> None:
         """A deleted project is only hidden, and can be brought back."""
-        with self._connected() as database:
+        with self._saving() as database:
             database.execute("UPDATE projects SET deleted = ? WHERE id = ?", [deleted, project_id])
 
     def rename(self, project_id: int, name: str) -> None:
         """Its content and revision stay."""
-        with self._connected() as database:
+        with self._saving() as database:
             database.execute("UPDATE projects SET name = ? WHERE id = ?", [name, project_id])
 
     def load(self, project_id: int) -> Project:
-        """As last saved."""
+        """As last saved. If that revision is damaged, the last good one, whose `damage` says so."""
         with self._connected() as database:
-            return _select(database, project_id)[0]
+            return _last_good(database, project_id).project
 
     def change(self, project_id: int, revision: int, description: str, edit: Callable[[Project], Project]) -> Project:
         """Save an edit of the revision that the caller saw, or refuse if that is no longer the last."""
-        with self._connected() as database:
-            edited = edit(_locked(database, project_id, revision)[0])
-            return _insert(database, replace(edited, revision=revision + 1, undoable=description), revision)
+        with self._saving() as database:
+            current = _unchanged_since(database, project_id, revision)
+            edited = replace(edit(current.project), revision=revision + 1, undoable=description, damage=None)
+            return _insert(database, edited, revision)
 
     def undo(self, project_id: int, revision: int) -> Project:
         """Go back before the last change. Called again, it goes further back."""
-        with self._connected() as database:
-            current, undo_to = _locked(database, project_id, revision)
-            if undo_to is None or current.undoable is None:
+        with self._saving() as database:
+            current = _unchanged_since(database, project_id, revision)
+            if current.undo_to is None or current.project.undoable is None:
                 raise InputError("There is nothing to undo.")
-            earlier, further = _select(database, project_id, undo_to)
-            return _insert(database, replace(earlier, revision=revision + 1), further)
+            earlier = _last_good(database, project_id, current.undo_to)
+            return _insert(database, replace(earlier.project, revision=revision + 1), earlier.undo_to)
+
+    def add_proposal(self, project_id: int, proposal: Proposal) -> int:
+        """Keep a proposal for good, and give the number by which the project's revisions name it."""
+        with self._saving() as database:
+            values = [project_id, packed(proposal.to_json())]
+            return database.execute("INSERT INTO proposals VALUES (NULL, ?, ?)", values).lastrowid or 0
+
+    def proposal(self, project_id: int, number: int) -> Proposal:
+        """As it was made."""
+        rows = self._rows("proposals", "SELECT content FROM proposals WHERE project = ? AND id = ?", project_id, number)
+        if not rows:
+            raise InputError(f"This project has no proposal {number}.")
+        try:
+            return Proposal.from_json(unpacked(rows[0][0]))
+        except DAMAGE as error:
+            raise InputError("The record of this proposal is damaged. Its batches are not affected.") from error
+
+    def page_state(self, project_id: int, page: str) -> dict[str, Any] | None:
+        """What a page's form last held. It is no part of a revision, and a damaged one counts as none."""
+        rows = self._rows("pages", "SELECT state FROM pages WHERE project = ? AND page = ?", project_id, page)
+        try:
+            return dict(unpacked(rows[0][0])) if rows else None
+        except DAMAGE:
+            return None
+
+    def save_page_state(self, project_id: int, page: str, state: Mapping[str, Any]) -> None:
+        """Project 0 holds what is entered before there is any project."""
+        with self._saving() as database:
+            database.execute("INSERT OR REPLACE INTO pages VALUES (?, ?, ?)", [project_id, page, packed(state)])
 
     def column_meanings(self) -> dict[str, str]:
         """What this laboratory has said that its headers mean, as `Source.columns` takes it."""
-        with self._connected() as database:
-            if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'meanings'").fetchone():
-                return {}
-            return dict(database.execute("SELECT header, meaning FROM meanings").fetchall())
+        return dict(self._rows("meanings", "SELECT header, meaning FROM meanings"))
 
     def remember_columns(self, meanings: Mapping[str, str], instead_of: Iterable[str] = ()) -> None:
         """Keep those meanings that will hold in the next file, and forget those of some headers."""
         lasting = [(header, meaning) for header, meaning in meanings.items() if is_house_style(header, meaning)]
-        with self._connected() as database:
-            # A release that does not know the table still opens the file, so the version stays.
-            database.execute("CREATE TABLE IF NOT EXISTS meanings (header TEXT PRIMARY KEY, meaning TEXT NOT NULL)")
+        with self._saving() as database:
             database.executemany("DELETE FROM meanings WHERE header = ?", [[header] for header in instead_of])
             database.executemany("INSERT OR REPLACE INTO meanings VALUES (?, ?)", lasting)
 
     def add_model(self, name: str, kind: str, content: bytes) -> int:
         """Keep a model file's bytes."""
-        with self._connected() as database:
+        with self._saving() as database:
             # Deleted models give up their space, and keep their numbers, by which logs and links name them.
             database.execute("UPDATE models SET content = x'' WHERE deleted")
             return (
@@ -156,7 +213,7 @@ class Store:
 
     def set_model_deleted(self, model_id: int, deleted: bool) -> None:
         """It can be brought back until another model is kept."""
-        with self._connected() as database:
+        with self._saving() as database:
             change = "UPDATE models SET deleted = ? WHERE id = ? AND length(content)"
             if not database.execute(change, [deleted, model_id]).rowcount:
                 raise InputError(f"There is no model {model_id}.")
@@ -176,16 +233,12 @@ class Store:
 
     def watches(self) -> list[StoredWatch]:
         """The one that was started last comes first."""
-        with self._connected() as database:
-            if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'watches'").fetchone():
-                return []
-            rows = database.execute("SELECT id, settings, running FROM watches ORDER BY started DESC").fetchall()
+        rows = self._rows("watches", "SELECT id, settings, running FROM watches ORDER BY started DESC")
         return [StoredWatch(id_, _watch_settings(text), bool(running)) for id_, text, running in rows]
 
     def start_watch(self, settings: WatchSettings) -> None:
         """Keep a watch as the one that is running. Its log tells it from the others."""
-        with self._connected() as database:
-            database.execute(_WATCHES)
+        with self._saving() as database:
             database.execute("UPDATE watches SET running = 0")
             database.execute(
                 """INSERT INTO watches VALUES (NULL, ?, ?, 1, (SELECT coalesce(max(started), 0) + 1 FROM watches))
@@ -196,8 +249,7 @@ class Store:
 
     def stop_watch(self) -> None:
         """No watch is resumed after this."""
-        with self._connected() as database:
-            database.execute(_WATCHES)
+        with self._saving() as database:
             database.execute("UPDATE watches SET running = 0")
 
 
@@ -212,42 +264,52 @@ def _watch_settings(text: str) -> WatchSettings:
     return WatchSettings(**stored)
 
 
-def _locked(database: sqlite3.Connection, project_id: int, revision: int) -> tuple[Project, int | None]:
-    database.execute("BEGIN IMMEDIATE")
-    found = _select(database, project_id)
+def _version(database: sqlite3.Connection) -> int:
+    return int(database.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _unchanged_since(database: sqlite3.Connection, project_id: int, revision: int) -> _Revision:
+    found = _last_good(database, project_id)
     if database.execute("SELECT deleted FROM projects WHERE id = ?", [project_id]).fetchone()[0]:
         raise ConflictError("This project was deleted in another tab, so nothing was saved.")
-    if found[0].revision != revision:
+    if found.project.revision != revision:
         raise ConflictError("This project was changed in another tab, so nothing was saved. Check it, then try again.")
     return found
 
 
-def _select(database: sqlite3.Connection, project_id: int, revision: int | None = None) -> tuple[Project, int | None]:
-    row = database.execute(
+def _last_good(database: sqlite3.Connection, project_id: int, up_to: int | None = None) -> _Revision:
+    """It takes the number of the newest, damaged or not, so that the next save follows that."""
+    rows = database.execute(
         """SELECT name, revision, content, change,
             (SELECT revision FROM revisions WHERE project = id AND revision = own.undo_to)
-        FROM projects JOIN revisions AS own ON project = id WHERE id = ? AND revision = coalesce(?, revision)
-        ORDER BY revision DESC LIMIT 1""",
-        [project_id, revision],
-    ).fetchone()
-    if row is None:
-        raise InputError(f"There is no project {project_id}.")
-    name, number, content, change, undo_to = row
-    parts = json.loads(zlib.decompress(content))
-    tables: dict[str, Any] = {
-        key: pd.DataFrame(columns) for key in ("recipes", "release") if (columns := parts.pop(key))["formulation"]
-    }
-    undoable = None if undo_to is None else change
-    return Project(project_id, name, number, undoable=undoable, **parts, **tables), undo_to
+        FROM projects JOIN revisions AS own ON project = id WHERE id = ? AND revision <= coalesce(?, revision)
+        ORDER BY revision DESC""",
+        [project_id, up_to],
+    )
+    newest = None
+    lost = []
+    for name, revision, content, change, undo_to in rows:
+        newest = revision if newest is None else newest
+        try:
+            stored = _unpacked_project(content)
+        except DAMAGE:
+            lost.append(change or "a change")
+            continue
+        damage = None
+        if lost:
+            damage = f"The last save of this project is damaged, so the last good one is open. Lost: {listed(lost)}."
+        undoable = None if undo_to is None else change
+        project = replace(stored, id=project_id, name=name, revision=newest, undoable=undoable, damage=damage)
+        return _Revision(project, undo_to)
+    if lost:
+        raise InputError(f"Every save of project {project_id} is damaged. Restore the file of projects from a backup.")
+    raise InputError(f"There is no project {project_id}.")
 
 
 def _insert(database: sqlite3.Connection, project: Project, undo_to: int | None) -> Project:
-    tables = {key: getattr(project, key) for key in ("recipes", "release")}
-    parts = {key: table.astype(object).where(table.notna(), None).to_dict("list") for key, table in tables.items()}
-    content = zlib.compress(json.dumps({**parts, "briefs": project.briefs, "simulated": project.simulated}).encode(), 1)
     database.execute(
         "INSERT INTO revisions VALUES (?, ?, ?, ?, ?)",
-        [project.id, project.revision, content, project.undoable, undo_to],
+        [project.id, project.revision, content_of(project), project.undoable, undo_to],
     )
     database.execute(
         "DELETE FROM revisions WHERE project = ? AND revision < ?", [project.id, project.revision - KEPT_REVISIONS]

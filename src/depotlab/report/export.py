@@ -25,7 +25,9 @@ def render(result: Result, suffix: str, record: Record | None = None) -> bytes:
     given = record or {}
     inputs = {label: value for label, value in given.items() if isinstance(value, pd.DataFrame)}
     lines = dict(setting_lines({label: value for label, value in given.items() if label not in inputs}))
-    lines |= {"depotlab version": depotlab.__version__, "Made on": date.today().isoformat()}
+    # A stored result states its own.
+    lines.setdefault("depotlab version", depotlab.__version__)
+    lines.setdefault("Made on", date.today().isoformat())
     if suffix == ".csv":
         return csv_bytes(result.to_frame())
     if suffix == ".xlsx":

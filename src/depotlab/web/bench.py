@@ -1,7 +1,8 @@
-"""What a running workbench holds: its store, uploads, loaded models, jobs and watches."""
+"""What a running workbench holds: its store, uploads, loaded models, shown results, jobs and watches."""
 
 import secrets
 import tempfile
+import threading
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
@@ -11,11 +12,13 @@ from fastapi import Depends, Request
 
 from depotlab.core.errors import InputError
 from depotlab.core.files import write_atomically
-from depotlab.models.kinds import load_model, shipped_names
+from depotlab.models.kinds import curve_model, load_model, shipped_names
+from depotlab.models.protocols import CurveModel
 from depotlab.projects import Project, Store
 from depotlab.sensor import load_sensor
 from depotlab.tables import Source
 from depotlab.web.jobs import Job
+from depotlab.web.results import Results
 from depotlab.web.watches import Watches
 
 KEPT_UPLOADS, KEPT_JOBS, MAX_RUNNING_JOBS = 8, 20, 2
@@ -25,7 +28,11 @@ class Workbench:
     """Model files are unpacked into a private folder, which goes when the workbench closes."""
 
     def __init__(self, store: Store) -> None:
-        self.store, self.uploads, self.jobs = store, dict[str, Source](), dict[str, Job]()
+        self.store = store
+        self.uploads: dict[str, Source] = {}
+        self.jobs: dict[str, Job] = {}
+        self._starting = threading.Lock()
+        self.results = Results()
         self.model = lru_cache(8)(self._model)
         self.sensor = lru_cache(8)(lambda model_id: load_sensor(self.model_file(model_id)))
         self._scratch = tempfile.TemporaryDirectory(prefix="depotlab-")
@@ -45,11 +52,17 @@ class Workbench:
             raise InputError("That upload is no longer held. Choose the file again.")
         return self.uploads[key]
 
-    def start(self, make: Callable[[], Job]) -> str:
-        """A new job's key."""
-        if sum(job.state == "running" for job in self.jobs.values()) >= MAX_RUNNING_JOBS:
-            raise InputError(f"{MAX_RUNNING_JOBS} jobs are running already. Wait for one, or cancel it.")
-        return _kept(self.jobs, make(), KEPT_JOBS)
+    def start(self, request: str, make: Callable[[], Job]) -> str:
+        """A job's key. A `request` that is running already, as after a double click, is not started again."""
+        with self._starting:
+            running = {job.request: key for key, job in self.jobs.items() if job.state == "running"}
+            if request in running:
+                return running[request]
+            if len(running) >= MAX_RUNNING_JOBS:
+                raise InputError(f"{MAX_RUNNING_JOBS} jobs are running already. Wait for one, or cancel it.")
+            job = make()
+            job.request = request
+            return _kept(self.jobs, job, KEPT_JOBS)
 
     def job(self, key: str) -> Job:
         """By its key."""
@@ -83,6 +96,10 @@ class Workbench:
     def model_name(self, key: str) -> str:
         """For a report's record."""
         return next((f"{name} ({kind})" for id_, name, kind in self.store.models() if str(id_) == key), key)
+
+    def curve_model(self, key: str) -> CurveModel:
+        """A shipped or stored model that gives curves in days."""
+        return curve_model(self.model(key))
 
     def _model(self, key: str) -> Any:
         if key not in shipped_names() and not key.isdecimal():

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from depotlab.core.prediction import Prediction
 from depotlab.core.result import Result, cell_text
 from depotlab.implant import ImplantPrediction
+from depotlab.projects.progress import Outturn
 
 
 class Headline(BaseModel):
@@ -43,6 +44,12 @@ def _prediction(result: Prediction) -> Iterator[Headline]:
     error = cell_text(round(first["held_out_mae_pct"], 0))
     unit = "points" * bool(error)
     yield Headline(label="Usual error", value=error or "untested", unit=unit, detail=first["evidence"])
+
+
+@headlines_of.register
+def _outturn(result: Outturn) -> Iterator[Headline]:
+    """No one batch of a round stands for the others."""
+    yield from ()
 
 
 @headlines_of.register

@@ -21,6 +21,8 @@ class Job:
     work: Callable[..., Any]
     record: Mapping[str, object]
     finish: Callable[[Any], Result]
+    request: str = ""
+    """What was asked, to tell a repeat of it."""
     state: State = "running"
     message: str = "Starting"
     done: int = 0

@@ -5,15 +5,17 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
 
+import pandas as pd
 from fastapi import Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from depotlab.core.result import Result, cell_text, plain, rows_left_out
-from depotlab.evaluation import ValueEvaluation
+from depotlab.core.result import Result, cell_text, plain
 from depotlab.report import render
-from depotlab.report.words import in_words, worded
+from depotlab.report.record import record_of
+from depotlab.report.words import in_words, with_round_days, worded
 from depotlab.web.charts import Chart, charts_of
 from depotlab.web.headlines import Headline, headlines_of
+from depotlab.web.results import Kept, Results
 
 SHOWN_ROWS = 100
 MEDIA_TYPES = {
@@ -30,6 +32,7 @@ Format = Annotated[
     Query(alias="as", description="A view for a page, the command line's JSON, or the file that --out writes."),
 ]
 Cell = str | float | None
+Name = Annotated[str, Field(min_length=1, max_length=200)]
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 
 
@@ -40,17 +43,20 @@ class Asked(BaseModel):
 
 
 class Table(BaseModel):
-    """Cells as text, ready to show."""
+    """The first of a table's `total` rows, as text. `more` says how many are not among them."""
 
     caption: str
     columns: list[str]
     rows: list[list[str]]
+    total: int
     more: str
 
 
 class View(BaseModel):
     """A result's summary, with Plotly charts. All text but the charts' is plain."""
 
+    result: str | None
+    """Its key under /api/results, which gives this very result as a file."""
     title: str
     lead: str
     headlines: list[Headline]
@@ -62,38 +68,55 @@ class View(BaseModel):
 
 
 def shown(
+    results: Results | None,
     result: Result,
     form: str,
-    record: Mapping[str, object],
+    inputs: Mapping[str, object],
     extra: Mapping[str, Any] | None = None,
     remarks: Sequence[str] = (),
 ) -> Any:
-    """The reply for one result. `record` says how it was made, for its reports, and `remarks` are the reader's."""
-    if form == "json":
-        return Response(json.dumps(result.to_dict()), media_type="application/json")
-    summary = worded(result.summary())
+    """The reply for one result, which is kept in `results` if it is shown as a view.
+
+    `inputs` say how it was made, for its reports, and `remarks` are the reader's.
+    """
+    kept = Kept(result, inputs)
     if form != "view":
-        return download(render(result, f".{form}", record), summary.title, form)
-    tables = [
-        Table(
-            caption=caption,
-            columns=[str(name) for name in table.columns],
-            rows=[list(map(cell_text, row)) for row in table.head(SHOWN_ROWS).to_numpy(object)],
-            more=rows_left_out(table, SHOWN_ROWS),
-        )
-        for caption, table in summary.tables.items()
-    ]
+        return file_of(kept, form)
+    return view_of(result, results.keep(kept) if results else None, extra, remarks)
+
+
+def file_of(kept: Kept, form: str) -> Response:
+    """The command line's JSON, or the file that --out writes."""
+    if form == "json":
+        return Response(json.dumps(kept.result.to_dict()), media_type="application/json")
+    content = render(kept.result, f".{form}", record_of(kept.inputs))
+    return download(content, kept.result.summary().title, form)
+
+
+def view_of(
+    result: Result, key: str | None, extra: Mapping[str, Any] | None = None, remarks: Sequence[str] = ()
+) -> View:
+    """For a page."""
+    summary = worded(result.summary())
     charts = list(charts_of(result))
     return View(
+        result=key,
         title=summary.title,
         lead=summary.lead,
         headlines=list(headlines_of(result)),
-        tables=tables,
+        tables=[table_view(caption, table, SHOWN_ROWS) for caption, table in summary.tables.items()],
         notes=[*summary.notes, *map(in_words, remarks)],
         charts=charts,
-        has_figure=bool(charts) or isinstance(result, ValueEvaluation),
+        has_figure=bool(charts),
         extra=plain(extra or {}),
     )
+
+
+def table_view(caption: str, table: pd.DataFrame, row_count: int) -> Table:
+    """The first rows of one of a summary's tables."""
+    rows = [[with_round_days(cell_text(cell)) for cell in row] for row in table.head(row_count).to_numpy(object)]
+    more = f"These are the first {len(rows):,} of {len(table):,} rows." if len(rows) < len(table) else ""
+    return Table(caption=caption, columns=[str(name) for name in table.columns], rows=rows, total=len(table), more=more)
 
 
 def download(content: bytes, title: str, suffix: str) -> Response:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator
 
 from depotlab.core.errors import InputError
 from depotlab.core.result import Result
+from depotlab.report.words import in_words
 from depotlab.sensor import SensorReport, read_spectra, train_sensor
 from depotlab.sensor.dataset import likely_roles
 from depotlab.sensor.loading import SpectraSource
@@ -86,7 +87,7 @@ def sensor_columns(asked: SpectraGiven, bench: Bench) -> Columns:
         likely_targets=roles.targets,
         likely_inputs=roles.inputs,
         likely_runs=roles.runs,
-        notes=list(given.notes),
+        notes=[in_words(note) for note in given.notes],
     )
 
 
@@ -101,4 +102,6 @@ def sensor_train(asked: SensorTraining, bench: Bench) -> Status:
         bench.keep_model(name, "sensor", report)
         return report
 
-    return job_status(bench.start(lambda: Job(work, {"Spectra": name, **settings}, finish)), bench)
+    return job_status(
+        bench.start(asked.model_dump_json(), lambda: Job(work, {"Spectra": name, **settings}, finish)), bench
+    )

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from fastapi import APIRouter, Response
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 import depotlab
 from depotlab.core.errors import InputError
 from depotlab.core.result import Result
 from depotlab.models.card import ModelCard, read_card
 from depotlab.models.kinds import gives_curves
+from depotlab.report.words import in_words
 from depotlab.web.bench import Bench
 from depotlab.web.jobs import Job, State
 from depotlab.web.views import Asked, Format, Seed, View, download, shown
@@ -27,6 +28,8 @@ class Training(Asked):
     kind: str = "default"
     evaluate: bool = False
     split: str | None = None
+    leave_out: list[str] = Field([], description="Batches not to train on.")
+    ignore: list[str] = Field([], description="Columns of the recipes not to train on.")
     seed: Seed = 0
 
 
@@ -53,7 +56,7 @@ class Stored(BaseModel):
 @router.post("/train")
 def train(asked: Training, bench: Bench) -> Status:
     """Start training or evaluating. A trained model is kept in the project file."""
-    project = bench.store.load(asked.project)
+    project = bench.store.load(asked.project).leaving_out(asked.leave_out).without_columns(asked.ignore)
     if project.recipes.empty or project.release.empty:
         raise InputError("Training needs recipes and their measured release. Add them on the Data page.")
     settings: dict[str, Any] = {"seed": asked.seed, "kind": asked.kind} | (
@@ -68,15 +71,15 @@ def train(asked: Training, bench: Bench) -> Status:
             return answer
         return _named(read_card(bench.keep_model(project.name, asked.kind, answer)), project.name)
 
-    record = {"Project": project.name, **settings, "Recipes": project.recipes, "Measured": project.release}
-    return job_status(bench.start(lambda: Job(work, record, finish)), bench)
+    record = {"Project": project.name, **settings, "Formulations": project.recipes, "Release": project.release}
+    return job_status(bench.start(f"{project.revision} {asked}", lambda: Job(work, record, finish)), bench)
 
 
 @router.get("/jobs/{key}")
 def job_status(key: str, bench: Bench) -> Status:
     """How far a job is."""
     job = bench.job(key)
-    return Status(job=key, state=job.state, message=job.message, done=job.done, total=job.total)
+    return Status(job=key, state=job.state, message=in_words(job.message), done=job.done, total=job.total)
 
 
 @router.delete("/jobs/{key}")
@@ -91,7 +94,7 @@ def job_result(key: str, bench: Bench, form: Format = "view") -> Any:
     """A finished job's result."""
     if (result := (job := bench.job(key)).result) is None:
         raise InputError(f"That job is {job.state}, and has no result.")
-    return shown(result, form, {**job.record, "In reading": " ".join(job.remarks)}, remarks=job.remarks)
+    return shown(bench.results, result, form, {**job.record, "In reading": " ".join(job.remarks)}, remarks=job.remarks)
 
 
 @router.get("/models")
@@ -122,8 +125,8 @@ def model_report(model_id: int, bench: Bench, form: Format = "view") -> Any:
     name = next(name for id_, name, _ in bench.store.models() if id_ == model_id)
     record = {"Trained on": name, "Number": model_id}
     if isinstance(report, ModelCard):
-        return shown(_named(report, name), form, {**record, "Seed": report.stored.seed})
-    return shown(report, form, {**record, "Seed": report.sensor.seed})
+        return shown(bench.results, _named(report, name), form, {**record, "Seed": report.stored.seed})
+    return shown(bench.results, report, form, {**record, "Seed": report.sensor.seed})
 
 
 @router.put("/models/{model_id}/deleted/{deleted}")

@@ -6,6 +6,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from depotlab.projects.store import StoredWatch, WatchSettings
+from depotlab.report.words import in_words
 from depotlab.sensor import acknowledge, read_history
 from depotlab.sensor.history import limits_text, revision
 from depotlab.web.api.sensor import LocalPath
@@ -118,9 +119,9 @@ def watch_status(bench: Bench) -> Watching:
         running=is_alive,
         failed=running is not None and not is_alive,
         log=log,
-        problem=running.problem if running else "",
-        waiting=waiting,
-        notes=running.notes if running else [],
+        problem=in_words(running.problem) if running else "",
+        waiting={name: in_words(reason) for name, reason in waiting.items()},
+        notes=[in_words(note) for note in running.notes] if running else [],
         alarms=[
             StandingAlarm(watch=watch.id, path=watch.settings.source, text=str(alarm), **vars(alarm))
             for watch, alarm in bench.watches.alarms()
@@ -149,7 +150,8 @@ def readings(bench: Bench, asked: Chosen | None = None, form: Format = "view") -
         "Sensor's number": settings.model,
         "Limits": limits_text(settings.limits),
     }
-    return shown(history, form, record, extra={"alarm": str(history.alarm or "")})
+    # The view holds only the newest readings, so it is not kept for downloads.
+    return shown(None, history, form, record, extra={"alarm": str(history.alarm or "")})
 
 
 def _remembered(watch: StoredWatch) -> Remembered:

@@ -1,6 +1,6 @@
 // On every page: a watch's alarms, and whatever keeps it from watching. It asks for ever, so it outlives a restart.
 import { get, post } from "./api.js";
-import { $, attempt, button, element, inPlainWords } from "./dom.js";
+import { $, attempt, button, element } from "./dom.js";
 
 const [banner, badge, title] = [$("#alarm"), $("#on-watch"), document.title];
 const listeners = [];
@@ -34,10 +34,10 @@ function troubleStrip({ silent, running, failed, problem, watches: [watch] }) {
     return strip("trouble", "Nothing is being watched.", "The workbench does not answer. Once it runs again, the watch and this page catch up by themselves.");
   }
   if (silent || !problem) return undefined;
-  if (!failed) return strip("trouble", `The watch of ${folderName(watch.path)} is held up.`, inPlainWords(problem));
+  if (!failed) return strip("trouble", `The watch of ${folderName(watch.path)} is held up.`, problem);
   const again = button("Try again", attempt(() => changeWatch("sensor/watch", settingsOf(watch), "PUT")));
   const dismiss = button("Leave it stopped", attempt(() => changeWatch("sensor/watch", undefined, "DELETE")));
-  return strip("trouble", `The watch of ${folderName(watch.path)} has stopped.`, inPlainWords(problem), again, dismiss);
+  return strip("trouble", `The watch of ${folderName(watch.path)} has stopped.`, problem, again, dismiss);
 }
 
 function draw(status) {

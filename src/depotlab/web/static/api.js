@@ -1,20 +1,25 @@
 // Talking to the workbench.
 import { element } from "./dom.js";
 
-async function send(path, method, body) {
-  const json = body !== undefined && !(body instanceof Blob);
-  const options = { method, body: json ? JSON.stringify(body) : body, headers: json ? { "Content-Type": "application/json" } : {} };
+async function send(path, method, body, more = {}) {
+  const isJson = body !== undefined && !(body instanceof Blob);
+  const headers = isJson ? { "Content-Type": "application/json" } : {};
+  // After Back, a browser would answer from its cache, however old.
+  const options = { method, headers, body: isJson ? JSON.stringify(body) : body, cache: "no-store", ...more };
   const reply = await fetch(`/api/${path}`, options).catch(() => {
-    throw new Error("The workbench does not answer. Is “depotlab serve” still running?");
+    throw new Error("The workbench does not answer. Start it again, and this page will go on.");
   });
   if (reply.ok) return reply;
   const problem = await reply.json().catch(() => ({}));
-  const message = problem.message ?? "Something went wrong. The terminal that runs the workbench says what.";
+  const message = problem.message ?? "Something went wrong. The window that runs the workbench says what.";
   throw Object.assign(new Error(message), { ...problem, message, status: reply.status });
 }
 
 export const get = async (path) => (await send(path, "GET")).json();
 export const post = async (path, body, method = "POST") => (await send(path, method, body)).json();
+
+/** It arrives even if the page is left meanwhile. Browsers allow that for small bodies only. */
+export const putSurely = (path, body) => send(path, "PUT", body, { keepalive: JSON.stringify(body).length < 15000 });
 
 export async function upload(blob, name = blob.name) {
   const limit = Number(document.body.dataset.maxUploadBytes);
@@ -22,8 +27,8 @@ export async function upload(blob, name = blob.name) {
   return (await post(`uploads?name=${encodeURIComponent(name)}`, blob)).upload;
 }
 
-export async function download(path, body) {
-  const reply = await send(path, "POST", body);
+export async function download(path, body, method = "POST") {
+  const reply = await send(path, method, body);
   const [, name] = reply.headers.get("Content-Disposition").match(/filename="(.*)"/);
   const href = URL.createObjectURL(await reply.blob());
   element("a", { href, download: name }).click();

@@ -1,7 +1,8 @@
 // Saying what a file's columns are. A meaning is text such as "particle_size_um (nm)", as the library takes it.
 
 import { post } from "./api.js";
-import { $, $$, attempt, element, fill, labelled, setValue } from "./dom.js";
+import { $, $$, attempt, element, labelled } from "./dom.js";
+import { fill, setValue } from "./forms.js";
 
 const card = $("#explain");
 let labels = {};

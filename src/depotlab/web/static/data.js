@@ -1,166 +1,101 @@
-import { post, upload } from "./api.js";
-import { choiceOf, onExplained, openColumns, showColumns } from "./columns.js";
-import { $, attempt, button, element, fill, labelled, numberInput, toast, valueOf, values } from "./dom.js";
-import { change, create, isMeasured, measuredBatches, open, state, undo, withProject } from "./project.js";
+import { $, $$, attempt, roundDay } from "./dom.js";
+import { choose, fill, values } from "./forms.js";
+import { asOptions, change, isMeasured, loadPage, measuredBatches, projectPath, savePage, state, withProject } from "./project.js";
+import { isReading, onReading, readAgain } from "./reading.js";
+import { showSheet } from "./sheet.js";
 import { Panel } from "./view.js";
 
-const WORDS = {
-  ...{ s: "seconds", min: "minutes", h: "hours", d: "days", wk: "weeks", mo: "months" },
-  ...{ first: "count from each batch’s first sample", all: "all of them", point: "1.5 is one and a half", comma: "1,5 is one and a half" },
-  ...{ remaining: "the drug remaining", "per-sample": "each sample’s own", cumulative: "totals so far" },
-};
-const preview = new Panel($("#preview"), { open: 2, wording: (message) => message });
-const curves = new Panel($("#curves"), { open: 2 });
-const [point, chosen] = [$("#point").elements, $("#relabel select")];
-let [reading, source, shownProject] = [];
+const WHOLE_BATCH = "all";
+const curves = new Panel($("#curves"), { open: 1 });
+const point = $("#point").elements;
+const batchToChange = $("#relabel select");
+const tabs = $$("#tabs button");
+const address = new URLSearchParams(location.search);
+/** "curves", or the table that is being edited. */
+let tab = "curves";
 
-const rounded = (day) => Number(day.toPrecision(4));
 const daysOf = (name) => (isMeasured(name) ? state.project.days[name] : []);
+const hasTable = (name) => !["accelerated", "plasma"].includes(name) || state.project?.[name].length > 0;
+const isFilled = () => ["batches", "accelerated", "plasma"].some((name) => state.project?.[name].length > 0);
 
 /** One of three things fills the page: a file being read, the project, or the welcome. */
 function arrange() {
-  const filled = Boolean(state.project?.batches.length);
   $("#page").hidden = false;
-  $("#page").classList.toggle("welcome", !reading && !filled);
-  [$("#incoming").hidden, $("#curves").hidden, $("#onward").hidden] = [!reading, Boolean(reading), Boolean(reading) || !state.project];
-  $("#projects").hidden = !state.all.length;
+  $("#page").classList.toggle("welcome", !isReading() && !isFilled() && tab === "curves");
+  $("#incoming").hidden = !isReading();
+  $("#saved").hidden = $("#onward").hidden = isReading();
 }
 
-function stopReading() {
-  reading = undefined;
-  preview.clear();
+function showTab(isAnotherProject = false) {
+  if (!hasTable(tab)) tab = "curves";
+  for (const item of tabs) Object.assign(item, { hidden: !hasTable(item.value), ariaPressed: String(item.value === tab) });
   arrange();
+  $("#sheet").hidden = tab === "curves";
+  const drawn = tab === "curves" ? "release" : tab;
+  $("#curves").hidden = ["recipes", "release"].includes(tab);
+  const shown = [];
+  if (!$("#sheet").hidden) shown.push(showSheet(tab, isAnotherProject));
+  if (drawn === "release" && !state.project?.batches.length) curves.clear();
+  else if (!$("#curves").hidden) shown.push(curves.show(`${projectPath()}/curves?table=${drawn}`));
+  return Promise.all(shown);
 }
 
-/** Where a table can be read in two ways, ask, and read it again with the answer. */
-function ask({ message, option, choices }) {
-  if (!option) {
-    openColumns(true);
-    return false;
-  }
-  const settle = (answer, name = option) => read({ ...reading, [name]: answer });
-  const explain = ({ header, meaning, words }) => button(words, () => settle({ ...reading.columns, [header]: meaning }));
-  const choose = (choice) => button(Object.hasOwn(WORDS, choice) ? WORDS[choice] : choice, () => settle(choice));
-  const buttons = option === "columns" ? choices.map(choiceOf).map(explain) : choices.map(choose);
-  const [aside, unit] = message.match(/ \(--time-unit (\w+)\)/) ?? [""];
-  if (unit) buttons.push(button(`${WORDS[unit]} elapsed`, () => settle(unit, "time_unit")));
-  const typed = option === "start" ? element("input", { type: "datetime-local", required: true }) : numberInput({ required: true });
-  const free = option === "start" || !choices.length ? [labelled(option === "start" ? "Or the study’s start" : "Your answer", typed), element("button", {}, "Go on")] : [];
-  const form = Object.assign($("#question"), { hidden: false, onsubmit: attempt(() => settle(valueOf(typed))) });
-  const words = [element("h2", {}, "One question"), element("p", {}, message.replace(aside, ""))];
-  form.replaceChildren(...words, element("p", { className: "actions" }, ...buttons), ...free);
-  $("#preview").hidden = true;
-  $("button, input", form).focus();
-  return true;
+function openTab(name) {
+  tab = name;
+  savePage({ tab });
+  return showTab();
 }
 
-const hasAnswers = ({ upload: _, columns = {}, ...others }) => Object.keys(columns).length > 0 || Object.values(others).some(Boolean);
-
-async function read(options) {
-  reading = options;
-  for (const id of ["question", "keep", "fresh", "clashes"]) $(`#${id}`).hidden = true;
-  [$("#preview").hidden, $("#again").hidden] = [false, !hasAnswers(options)];
-  arrange();
-  preview.clear();
-  const columns = await showColumns(options);
-  // Another file, or Discard, may have taken over meanwhile.
-  if (reading !== options) return;
-  reading = { ...options, columns };
-  // Real batches must not learn from simulated ones, so an example takes no file.
-  const project = state.project?.simulated ? null : state.project;
-  const view = await preview.show("read", { ...reading, project: project?.id }, { onProblem: ask });
-  if (!view) return;
-  const { clashes } = view.extra;
-  Object.assign($("#clashes"), { hidden: !clashes.length, textContent: clashes.join(" ") });
-  Object.assign($("#keep"), { hidden: !project, className: "primary", textContent: `Add to ${project?.name}` });
-  Object.assign($("#fresh"), { hidden: project?.batches.length === 0, className: project ? "" : "primary", textContent: "Save as a new project" });
-  $(project ? "#keep" : "#fresh").focus({ preventScroll: true });
-}
-
-async function readFile(blob, name = blob?.name) {
-  if (!blob) return;
-  const key = await upload(blob, name);
-  source = blob instanceof File ? name.replace(/\.\w+$/, "") : "My project";
-  openColumns(false);
-  await read({ upload: key });
-}
-
-async function keep(asNew) {
-  const options = reading;
-  reading = undefined;
-  try {
-    if (asNew) await create(source);
-    await change({ read: options }, `Saved in ${state.project.name}.`);
-    $("#paste").reset();
-    stopReading();
-  } catch (error) {
-    await read(options);
-    throw error;
-  }
-}
-
+/** Nothing is chosen at first, so that a second press deletes nothing more. */
 function listDays() {
-  const each = daysOf(chosen.value).map((day) => [day, `Only day ${rounded(day)}`]);
-  fill($("#delete select"), [["", "The whole batch"], ...each]);
+  const each = daysOf(batchToChange.value).map((day) => [day, `Only day ${roundDay(day)}`]);
+  fill($("#delete select"), [["", "Choose what"], [WHOLE_BATCH, "The whole batch"], ...each]);
+  $("#delete select").value = "";
 }
 
-async function setDeleted(id, deleted) {
-  await post(`projects/${id}/deleted/${deleted}`, undefined, "PUT");
-  await open(id);
-  toast(deleted ? "Deleted the project." : "The project is back.", { undo: deleted ? () => setDeleted(id, false) : undefined });
+function listBatches(isAnotherProject) {
+  const batches = state.project?.batches ?? [];
+  const lastDay = (name) => daysOf(name).at(-1);
+  const hadNone = !point.formulation.options.length;
+  fill(point.formulation, batches.map((name) => [name, `${name} (${isMeasured(name) ? `to day ${roundDay(lastDay(name))}` : "no points"})`]));
+  // The youngest study is the likeliest to get today's point.
+  if (isAnotherProject || hadNone) choose(point.formulation, measuredBatches().toSorted((a, b) => lastDay(a) - lastDay(b))[0]);
+  fill(batchToChange, asOptions(batches));
+  listDays();
 }
 
-$("#file").onchange = attempt((event) => readFile(event.target.files[0]).finally(() => (event.target.value = "")));
-for (const type of ["dragover", "dragleave", "drop"]) {
-  document.addEventListener(type, (event) => {
-    event.preventDefault();
-    $("#drop").classList.toggle("over", type === "dragover");
-    if (type !== "drop") return;
-    const { files } = event.dataTransfer;
-    if (files.length > 1) toast(`One file at a time: this is ${files[0].name}. Drop the next when it is saved.`);
-    attempt(() => readFile(files[0]))();
-  });
-}
-$("#paste").onsubmit = attempt((event) => readFile(new Blob([event.target.elements.cells.value]), "Pasted cells"));
-$("#paste").oninput = ({ inputType }) => inputType === "insertFromPaste" && $("#paste").requestSubmit();
-$("#keep").onclick = attempt(() => reading && keep(false));
-$("#fresh").onclick = attempt(() => reading && keep(true));
-$("#again").onclick = () => read({ upload: reading.upload });
-onExplained((answers) => read({ ...reading, ...answers }));
-$("#discard").onclick = stopReading;
-$("#example").onclick = attempt(() => (stopReading(), create("Example (simulated)", "risperidone")));
 $("#point").onsubmit = attempt(async ({ target }) => {
-  const { formulation, time_days, release_pct: typed = "" } = values(target);
-  const release_pct = typed.match(/[^\s;%]+/g)?.map((text) => Number(text.replace(/,$/, "").replace(",", ".")));
-  if (!release_pct?.every(Number.isFinite)) throw new Error(`“${typed}” is not a number, or numbers with spaces between them.`);
-  const verb = daysOf(formulation).includes(time_days) ? "Replaced" : "Saved";
-  await change({ point: { formulation, time_days, release_pct } }, `${verb} day ${time_days} of ${formulation}: ${release_pct.join("%, ")}%.`);
+  const typed = values(target);
+  if (!(await change({ point: { ...typed, existing: "ask" } }, `Saved day ${typed.time_days} of ${typed.formulation}.`))) return;
   point.release_pct.value = "";
   point.formulation.focus();
 });
-chosen.onchange = listDays;
-$("#delete").onsubmit = attempt(({ target }) => change({ delete: { formulation: chosen.value, ...values(target) } }, "Deleted."));
-$("#relabel").onsubmit = attempt(({ target }) => change({ rename: values(target) }, "Renamed.").then(() => target.reset()).then(listDays));
-$("#new").onsubmit = attempt(({ target }) => create(values(target).name).then(() => target.reset()));
-$("#rename").onsubmit = attempt(({ target }) => post(`projects/${state.project.id}/name`, values(target), "PUT").then(() => open(state.project.id)));
-$("#remove").onclick = attempt(() => setDeleted(state.project.id, true));
-$("#undo").onclick = attempt(undo);
-
-withProject((project) => {
-  const gone = state.all.filter((item) => item.deleted);
-  $("#deleted").replaceChildren(...gone.map(({ id, name }) => element("p", {}, button(`Bring back ${name}`, attempt(() => setDeleted(id, false)), "link"))));
+batchToChange.onchange = listDays;
+$("#delete").onsubmit = attempt(({ target }) => {
+  const { what } = values(target);
+  const formulation = batchToChange.value;
+  const time_days = what === WHOLE_BATCH ? undefined : Number(what);
+  return change({ delete: { formulation, time_days } }, `Deleted ${what === WHOLE_BATCH ? "" : `day ${roundDay(time_days)} of `}${formulation}.`);
+});
+$("#relabel").onsubmit = attempt(async ({ target }) => {
+  if (await change({ rename: values(target) }, "Renamed.")) target.elements.to.value = "";
+});
+for (const item of tabs) item.onclick = attempt(() => openTab(item.value));
+$("#type").onclick = attempt(() => openTab("recipes"));
+choose($("#into"), address.get("into") ?? undefined);
+onReading((wasSaved) => {
   arrange();
-  if (reading) read(reading);
-  if (!project) return curves.clear();
-  const lastDay = (name) => daysOf(name).at(-1);
-  fill(point.formulation, project.batches.map((name) => [name, `${name} (${isMeasured(name) ? `to day ${rounded(lastDay(name))}` : "no points"})`]));
-  fill(chosen, project.batches.map((name) => [name]));
-  // The youngest study is the likeliest to get today's point.
-  if (shownProject !== project.id && measuredBatches().length) point.formulation.value = measuredBatches().toSorted((a, b) => lastDay(a) - lastDay(b))[0];
-  shownProject = project.batches.length ? project.id : undefined;
-  listDays();
-  $("#rename input").value = project.name;
-  Object.assign($("#undo"), { hidden: !project.undoable, textContent: `Undo ${project.undoable}` });
-  $("#export").href = `/api/projects/${project.id}/workbook`;
-  return project.batches.length ? curves.show(`projects/${project.id}/curves`) : curves.clear();
+  if (!wasSaved) return;
+  $("#into").value = "release";
+  // A page that sent the user here for its data.
+  const sender = address.get("then");
+  if (/^[a-z]+$/.test(sender ?? "")) location.assign(`/${sender}`);
+});
+
+withProject(async (project, isAnother) => {
+  if (isAnother) tab = (await loadPage())?.tab ?? "curves";
+  listBatches(isAnother);
+  $("#export").href = `/api/${projectPath()}/workbook`;
+  readAgain();
+  await showTab(isAnother);
 });

@@ -28,6 +28,7 @@ export function jobRunner(panel, onDone) {
   if (sessionStorage[KEY]) track(sessionStorage[KEY]).catch(() => (setBusy(false), sessionStorage.removeItem(KEY)));
   return (path, body) => {
     panel.clear();
+    setBusy(true);
     return post(path, body).then(({ job }) => track(job)).catch((error) => (setBusy(false), panel.fail(error.message)));
   };
 }

@@ -1,140 +1,189 @@
-import { get } from "./api.js";
-import { $, $$, attempt, button, element, fill, follow, labelled, numberInput, setValue, valueOf } from "./dom.js";
-import { change, latestRecipe, listBatches, listModels, measuredBatches, recipeOf, state, withProject } from "./project.js";
+// The page holds only what was moved. The workbench works out the recipe that follows from it.
+import { get, post } from "./api.js";
+import { $, $$, attempt, button, element, labelled, latestOnly, numberInput } from "./dom.js";
+import { choose, fill, follow, setValue, valueOf } from "./forms.js";
+import { availableModel, modelInAddress, modelOptions } from "./models.js";
+import { asOptions, change, loadPage, measuredBatches, projectPath, savePage, state, withProject } from "./project.js";
 import { Panel } from "./view.js";
 
 const MAX_PINNED = 5;
 const SLIDER_STEPS = 200;
-const [form, models] = [$("#recipe"), $("[name=model]")];
-const fields = form.elements;
-const [prediction, explanation] = [new Panel($("#prediction")), new Panel($("#explanation"), { brief: true })];
-/** `recipe` is the one on show. It keeps the columns of a batch that have no field here. */
-let [recipe, model, pinned, explainTimer, shownProject] = [{}, { inputs: [] }, [], undefined, null];
+const EXPLAIN_AFTER_MS = 350;
+const form = $("#recipe");
+const models = $("[name=model]");
+const batches = $("#batches");
+const prediction = new Panel($("#prediction"));
+const explanation = new Panel($("#explanation"), { brief: true });
+/** What is saved of the page. `edits` are [input, value], in the order in which they were made. */
+let page;
+/** The recipe on show, and the control that the user is working in, which is not written to. */
+let recipe = {};
+let editing;
+let explainTimer;
+let isSaving = false;
 
-/** A number with a slider over its training range, on a log scale where that is wide. */
+const freshPage = () => ({ trial: { edits: [] }, pinned: [], leave_out: [], when: 14 });
+const trials = () => ({ project: state.project?.id, model: page.model, trial: page.trial, pinned: page.pinned });
+const recipeControls = () => $$("[data-input]", form);
+
+/** A number with a slider over the range that has been seen, on a log scale where that is wide. */
 function slider({ name, label, low, high }, index) {
-  const [there, back] = low > 0 && high / low > 8 ? [Math.log, Math.exp] : [Number, Number];
+  const isWide = low > 0 && high / low > 8;
+  const [there, back] = isWide ? [Math.log, Math.exp] : [Number, Number];
   const span = there(high) - there(low);
-  const typed = numberInput({ name, id: `input-${index}`, placeholder: "?" });
-  const moved = element("input", { type: "range", min: 0, max: SLIDER_STEPS, tabIndex: -1, ariaHidden: "true" });
+  const typed = numberInput({ id: `input-${index}`, placeholder: "?" });
+  const moved = element("input", { type: "range", min: 0, max: SLIDER_STEPS, tabIndex: -1, ariaHidden: "true", typed });
   moved.oninput = () => (typed.value = Number(back(there(low) + (span * moved.value) / SLIDER_STEPS).toPrecision(high / low > 3 ? 2 : 3)));
   typed.oninput = () => (moved.value = (SLIDER_STEPS * (there(Number(typed.value)) - there(low))) / span);
+  typed.dataset.input = name;
   return element("div", { className: "slider" }, element("label", { htmlFor: typed.id }, label), moved, typed);
 }
 
 function choice({ name, label, choices }) {
-  const select = element("select", { name });
-  fill(select, [...choices.map((item) => [item]), ["", "Not known"]]);
+  const select = element("select");
+  select.dataset.input = name;
+  fill(select, [...asOptions(choices), ["", "Not known"]]);
   return labelled(label, select);
 }
 
-const takes = (name) => model.inputs.some((item) => item.name === name);
-const controls = () => $$("[name]:not([name=start])", form).filter((item) => !item.closest("[hidden]"));
-const known = (given) => Object.fromEntries(Object.entries(given).filter(([, value]) => value != null));
-const only = (given, names) => known(Object.fromEntries(names.map((name) => [name, given[name]])));
-
 async function buildInputs() {
-  model = await get(`models/${models.value}/inputs`);
-  $("#inputs").replaceChildren(...model.inputs.map((item, index) => (item.choices ? choice(item) : slider(item, index))));
-  [$("#drug").hidden, fields.smiles.parentElement.hidden, $("#grade").hidden] = [!model.takes_drug, !model.takes_drug, !takes("polymer_mw_kda")];
-  for (const input of $$("#conditions input")) input.parentElement.hidden = takes(input.name);
+  const { inputs, polymers, takes_drug } = await get(`models/${page.model}/inputs?project=${state.project?.id ?? 0}`);
+  const conditions = $$("#conditions input").map((input) => input.dataset.input);
+  const own = inputs.filter(({ name }) => !conditions.includes(name));
+  $("#inputs").replaceChildren(...own.map((item, index) => (item.choices ? choice(item) : slider(item, index))));
+  for (const field of $$("[data-of-drug]")) field.hidden = !takes_drug;
+  fill($("#grade select"), [["", "Your own figures"], ...asOptions(Object.values(polymers))]);
+  $("#grade").hidden = !Object.keys(polymers).length;
 }
 
-function unusedName() {
-  const taken = [...(state.project?.batches ?? []), ...pinned.map((item) => item.formulation)];
-  for (let number = 1; ; number++) if (!taken.includes(`Recipe ${number}`)) return `Recipe ${number}`;
-}
-
-/** A new recipe begins where the laboratory is: with its drug, its test and its latest inputs. */
-function newRecipe(like = latestRecipe() ?? { drug: "risperidone" }) {
-  const typical = Object.fromEntries(model.inputs.map((item) => [item.name, item.typical]));
-  const names = [...controls().map((control) => control.name), ...(model.takes_drug ? model.followers.drug : []), "study"];
-  return { ...typical, ...only(like, names), formulation: unusedName() };
-}
-
-function showRecipe(except) {
-  for (const control of controls().filter((item) => item !== except)) {
-    setValue(control, recipe[control.name]);
+const showRecipe = latestOnly(async () => {
+  const asked = JSON.stringify(trials());
+  const answer = await post("trial", trials());
+  if (asked !== JSON.stringify(trials())) return;
+  recipe = answer;
+  for (const control of recipeControls().filter((item) => item !== editing)) {
+    setValue(control, recipe[control.dataset.input]);
     control.oninput?.();
   }
-}
+  const { start, edits } = page.trial;
+  $("#save").hidden = recipe.formulation === start;
+  $("#revert").hidden = !edits.length;
+  Object.assign($("#correct"), { hidden: !start || !edits.length, textContent: `Correct the recipe of ${start}` });
+});
 
-function start() {
-  const name = fields.start.value;
-  recipe = name ? { ...recipeOf(name), formulation: name } : newRecipe();
-  $("#until").value = "";
-  showRecipe();
-}
-
-function edited(control) {
-  const followers = { ...model.followers, polymer_mw_kda: ["polymer"], lactide_pct: ["polymer"] };
-  for (const name of Object.hasOwn(followers, control.name) ? followers[control.name] : []) if (!takes(name)) recipe[name] = null;
-  recipe[control.name] = valueOf(control) ?? null;
-  if (control === fields.polymer) for (const [name, value] of Object.entries(control.selectedOptions[0].dataset)) recipe[name] = Number(value);
-  // A changed recipe is no longer that batch, and must not be held to that batch's points.
-  if (control !== fields.formulation && recipe.formulation === fields.start.value) recipe.formulation += " changed";
-  showRecipe(control);
-}
-
-async function update() {
+async function showPrediction() {
   clearTimeout(explainTimer);
-  const batch = fields.start.value;
-  $("#save").textContent = recipeOf(recipe.formulation) ? `Replace ${recipe.formulation}` : "Save as a batch";
-  $("#save").hidden = recipe.formulation === batch;
-  Object.assign($("#correct"), { hidden: !batch || recipe.formulation !== `${batch} changed`, textContent: `Correct the recipe of ${batch}` });
-  const recipes = [recipe, ...pinned.filter((item) => item.formulation !== recipe.formulation)].map(known);
-  const body = { recipes, project: state.project?.id, learn_from: $$("#batches :checked").map((tick) => tick.value), model: models.value };
+  const body = structuredClone({ ...trials(), leave_out: page.leave_out });
   $("#explanation").ariaBusy = "true";
   const onProblem = () => explanation.fail("There is no prediction to explain.", "notice");
-  const view = await prediction.show("predict", { ...body, until_days: valueOf($("#until")) }, { onProblem });
+  const view = await prediction.show("predict", { ...body, until_days: page.until_days }, { onProblem });
   $("#pin").disabled = $("#prediction").classList.contains("stale");
   if (!view) return;
   // The axis then stays, so that a curve that moves is seen to move.
-  if (document.activeElement !== $("#until")) $("#until").value = view.extra.until_days;
+  if (document.activeElement !== $("#until")) $("#until").value = page.until_days = view.extra.until_days;
   // The explanation takes longer, so it waits until the inputs rest.
-  explainTimer = setTimeout(() => explanation.show("explain", { ...body, times_days: [valueOf($("#when")) ?? 14] }), 350);
+  explainTimer = setTimeout(() => explanation.show("explain", { ...body, times_days: [page.when ?? 14] }), EXPLAIN_AFTER_MS);
 }
 
-function setPinned(recipes) {
-  pinned = recipes.slice(-MAX_PINNED);
-  const chip = (item) => button(`${item.formulation} ×`, () => (setPinned(pinned.filter((other) => other !== item)), update()), "chip");
-  $("#pinned").replaceChildren(...pinned.map((item) => Object.assign(chip(item), { ariaLabel: `Remove ${item.formulation}` })));
+function showPinned() {
+  const chip = (trial) => {
+    const remove = attempt(() => {
+      page.pinned = page.pinned.filter((other) => other !== trial);
+      showPinned();
+      return update();
+    });
+    return Object.assign(button(`${trial.name} ×`, remove, "chip"), { ariaLabel: `Remove ${trial.name}` });
+  };
+  $("#pinned").replaceChildren(...page.pinned.map(chip));
 }
 
-async function save(formulation) {
-  await change({ recipes: [{ ...recipe, formulation }] }, `Saved the recipe of ${formulation}.`);
-  fields.start.value = formulation;
-  start();
-  await update();
+/** `control` is the one that was just edited, if one was. */
+function update(control) {
+  editing = control;
+  savePage(page);
+  return Promise.all([showPrediction(), showRecipe()]);
 }
 
-$("#pin").onclick = () => {
-  setPinned([...pinned.filter((item) => item.formulation !== recipe.formulation), { ...recipe }]);
-  recipe.formulation = unusedName();
-  showRecipe();
-  update();
-};
-$("#save").onclick = attempt(() => save(recipe.formulation));
-$("#correct").onclick = attempt(() => save(fields.start.value));
-form.addEventListener("input", ({ target }) => (target === fields.start ? start() : edited(target.name ? target : target.nextSibling)));
-models.oninput = attempt(async () => {
-  await buildInputs();
-  if (!fields.start.value) recipe = { ...newRecipe({ ...latestRecipe(), ...known(recipe) }), formulation: recipe.formulation };
-  showRecipe();
+function startFrom(batch) {
+  page.trial = { start: batch || undefined, edits: [] };
+  page.until_days = undefined;
+  form.elements.start.value = batch ?? "";
+  return update();
+}
+
+function edited(control) {
+  const name = control.dataset.input;
+  const value = valueOf(control) ?? null;
+  if (name === "formulation") page.trial.name = value;
+  else page.trial.edits = [...page.trial.edits.filter(([other]) => other !== name), [name, value]];
+  return update(control);
+}
+
+follow([form], attempt(({ target }) => (target.name === "start" ? startFrom(target.value) : edited(target.typed ?? target))));
+follow(
+  [$("#evidence"), $("#when"), $("#until")],
+  attempt(async () => {
+    const isAnotherModel = models.value !== page.model;
+    Object.assign(page, { model: models.value, leave_out: batches.value, when: valueOf($("#when")), until_days: valueOf($("#until")) });
+    if (isAnotherModel) await buildInputs();
+    await update();
+  }),
+);
+$("#pin").onclick = attempt(async () => {
+  await showRecipe();
+  const others = page.pinned.filter(({ name }) => name !== recipe.formulation);
+  page.pinned = [...others, { ...page.trial, name: recipe.formulation }].slice(-MAX_PINNED);
+  page.trial = { ...page.trial, name: undefined };
+  showPinned();
   await update();
 });
+$("#revert").onclick = attempt(() => startFrom(page.trial.start));
+$("#save").onclick = attempt(async () => {
+  await showRecipe();
+  const { formulation } = recipe;
+  await saveThenStartFrom(formulation, { save_trial: trials() }, `Saved the recipe of ${formulation}.`);
+});
+$("#correct").onclick = attempt(() => {
+  const { start } = page.trial;
+  return saveThenStartFrom(start, { correct_from_trial: trials() }, `Corrected the recipe of ${start}.`);
+});
 
-await attempt(() => listModels(models).then(buildInputs))();
-await withProject((project) => {
-  fill(fields.start, [["", "A new recipe"], ...(project?.batches ?? []).map((name) => [name])]);
-  listBatches(measuredBatches());
-  // Saving into a first project must not wipe the recipe on show.
-  if (shownProject === null || (shownProject !== undefined && shownProject !== project?.id)) {
-    fields.start.value = "";
-    setPinned([]);
-    start();
+/** Meanwhile, the saved change is not shown under the edits that it has taken in. */
+async function saveThenStartFrom(batch, what, message) {
+  isSaving = true;
+  try {
+    await change(structuredClone(what), message);
+    page.trial = { start: batch, edits: [] };
+  } finally {
+    isSaving = false;
+    await showProject();
   }
-  shownProject = project?.id;
-  update();
+}
+
+async function showProject() {
+  const known = state.project?.batches ?? [];
+  const isThere = ({ start }) => !start || known.includes(start);
+  // A batch may have been deleted or renamed, or its saving undone.
+  if (!isThere(page.trial)) page.trial = { edits: [] };
+  page.pinned = page.pinned.filter(isThere);
+  fill(form.elements.start, [["", "A new recipe"], ...asOptions(known)]);
+  form.elements.start.value = page.trial.start ?? "";
+  fill(batches, asOptions(measuredBatches()));
+  batches.value = page.leave_out;
+  $("#no-batches").hidden = measuredBatches().length > 0;
+  choose(models, page.model);
+  setValue($("#when"), page.when);
+  showPinned();
+  await buildInputs();
+  await update();
+}
+
+withProject(async (_, isAnother) => {
+  if (isAnother) {
+    const [saved, options, usual] = await Promise.all([loadPage(), modelOptions(), get(`${projectPath()}/usual-model`)]);
+    page = { ...freshPage(), ...saved };
+    page.model = availableModel(modelInAddress() ?? page.model, options, usual);
+    fill(models, options);
+  }
+  if (!isSaving) await showProject();
 });
-follow([form, $("#batches"), $("#when"), $("#until")], update);

@@ -1,15 +1,30 @@
-// The open project, which each tab chooses for itself.
-import { get, post } from "./api.js";
-import { $, $$, attempt, element, fill, toast } from "./dom.js";
+// The open project, which each tab chooses for itself, and what this page last held for it.
+import { get, post, putSurely } from "./api.js";
+import { $, $$, ask, attempt, latestOnly, toast } from "./dom.js";
+import { fill } from "./forms.js";
 
+const ANSWERS = {
+  existing: (choice) => (choice === "add" ? "Add as replicates" : "Replace"),
+  keep: (choice) => `Merge, with those of ${choice}`,
+};
 export const state = { project: null, all: [] };
 const listeners = [];
+let changes = Promise.resolve();
+let announcedId;
+let unsavedPage;
+
+export const projectPath = () => `projects/${state.project?.id ?? 0}`;
+const pagePath = (page = document.body.dataset.page) => `${projectPath()}/pages/${page}`;
 
 function announce(project) {
   state.project = project;
   const has = { project: Boolean(project), batches: Boolean(project?.batches.length) };
   for (const item of $$("[data-needs]")) item.hidden = !has[item.dataset.needs];
-  return Promise.all(listeners.map((listener) => listener(project)));
+  Object.assign($("#undo"), { hidden: !project?.undoable, title: `Undo ${project?.undoable}`, ariaLabel: `Undo ${project?.undoable}` });
+  Object.assign($("#damage"), { hidden: !project?.damage, textContent: project?.damage ?? "" });
+  const isAnother = announcedId !== (project?.id ?? 0);
+  announcedId = project?.id ?? 0;
+  return Promise.all(listeners.map((listener) => listener(project, isAnother)));
 }
 
 export async function open(id) {
@@ -19,67 +34,90 @@ export async function open(id) {
   fill($("#project"), live.map((item) => [item.id, item.name]));
   $(".project").hidden = !chosen;
   if (chosen) $("#project").value = sessionStorage.project = localStorage.project = chosen.id;
-  await announce(chosen ? await get(`projects/${chosen.id}`) : null);
+  let project = null;
+  try {
+    project = chosen ? await get(`projects/${chosen.id}`) : null;
+  } finally {
+    // A project that cannot be opened must not leave the last one on show under its name.
+    await announce(project);
+  }
 }
 
-/** Call `listener` with the project now, and after every change. */
+/** Call `listener` with the project now and after every change, and with whether it is another than before. */
 export function withProject(listener) {
   listeners.push(listener);
   $("#project").onchange = attempt((event) => open(event.target.value));
+  $("#undo").onclick = attempt(undo);
+  for (const link of $$("[data-example]")) link.onclick = attempt(() => create(link.dataset.name, link.dataset.example));
   return attempt(() => open(sessionStorage.project ?? localStorage.project))();
 }
 
 export const create = async (name, example) => open((await post("projects", { name, example })).id);
 
-/** Save one change. If another tab saved first, show its version and save nothing. */
-export async function change(what, message) {
-  if (!state.project) await create("My project");
+/** For a first save. What the page holds goes on into the new project. */
+async function startProject() {
+  const { id } = await post("projects", { name: "My project" });
+  const held = unsavedPage?.held ?? (await loadPage());
+  if (held) await putSurely(`projects/${id}/pages/${document.body.dataset.page}`, held);
+  announcedId = id;
+  await open(id);
+}
+
+async function send(path, what, message) {
+  if (!state.project) await startProject();
   const { id, revision } = state.project;
   let saved;
   try {
-    saved = await post(`projects/${id}/changes`, { revision, ...what });
+    saved = await post(`projects/${id}/${path}`, { revision, ...what });
   } catch (error) {
     if (error.status === 409) await open(id);
-    throw error;
+    if (!Object.hasOwn(ANSWERS, error.option ?? "")) throw error;
+    const answer = await ask(error.message, error.choices.map((choice) => [choice, ANSWERS[error.option](choice)]));
+    const [kind] = Object.keys(what);
+    return answer && send(path, { [kind]: { ...what[kind], [error.option]: answer } }, message);
   }
-  if (state.project.id === id) await announce(saved);
   // The button outlives a switch of projects, and must undo this change or none.
-  const undoThis = async () => (await open(id), change({ undo: true, revision: saved.revision }, `Undid ${saved.undoable}.`));
-  if (message) toast(message, { undo: what.undo ? undefined : undoThis });
+  const undoThis = async () => {
+    await open(id);
+    await change({ undo: true, revision: saved.revision }, `Undid ${saved.undoable}.`);
+  };
+  if (message) toast([message, ...saved.notes].join(" "), { undo: what.undo ? undefined : undoThis });
+  if (state.project?.id === id) await announce(saved);
+  return saved;
 }
 
-export const undo = () => change({ undo: true }, `Undid ${state.project.undoable}.`);
+/**
+ * Save one change, after those before it, and give the project; or nothing, if the user cancels a question about it.
+ * If another tab saved first, show its version and save nothing.
+ */
+export function change(what, message, path = "changes") {
+  const saving = changes.then(() => send(path, what, message));
+  changes = saving.catch(() => {});
+  return saving;
+}
+
+export async function undo() {
+  await changes;
+  if (state.project?.undoable) await change({ undo: true }, `Undid ${state.project.undoable}.`);
+}
+
+export const loadPage = (page) => get(pagePath(page));
+
+const sendPage = latestOnly(async (page) => {
+  await putSurely(page.path, page.held).catch(() => {});
+  if (unsavedPage === page) unsavedPage = undefined;
+});
+
+/** Keep what a page's form holds, so that Reload, Back and a restart show it again. */
+export function savePage(held, page) {
+  unsavedPage = { path: pagePath(page), held: structuredClone(held) };
+  return sendPage(unsavedPage);
+}
+
+addEventListener("pagehide", () => unsavedPage && putSurely(unsavedPage.path, unsavedPage.held).catch(() => {}));
+// A page that the browser kept for Back may be of an earlier revision.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+
 export const isMeasured = (name) => Object.hasOwn(state.project?.days ?? {}, name);
 export const measuredBatches = () => state.project?.batches.filter(isMeasured) ?? [];
-export const recipeOf = (name) => state.project?.recipes.find((recipe) => recipe.formulation === name);
-
-/** The recipe that shows best what the laboratory is working on. */
-export const latestRecipe = () => state.project?.recipes.findLast((recipe) => isMeasured(recipe.formulation)) ?? state.project?.recipes.at(-1);
-
-/** A tick for each batch. They keep their state within a project, and other studies' start unticked. */
-export function listBatches(names) {
-  const box = $("#batches");
-  const before = new Map(box.project === state.project?.id ? $$("input", box).map((tick) => [tick.value, tick.checked]) : []);
-  const usual = (name) => [undefined, null, latestRecipe()?.study].includes(recipeOf(name)?.study);
-  const tick = (value) => element("input", { type: "checkbox", value, checked: before.get(value) ?? usual(value) });
-  box.replaceChildren(...names.map((name) => element("label", { className: "tick" }, tick(name), name)));
-  box.project = state.project?.id;
-  $("#no-batches").hidden = measuredBatches().length > 0;
-}
-
-export const modelName = (model) => `${model.name}, no. ${model.id}${["default", "sensor"].includes(model.kind) ? "" : ` (${model.kind})`}`;
-
-/** Delete a stored model, with a way back. `relist` shows the models that are left. */
-export async function deleteModel(id, relist) {
-  const set = (deleted) => post(`models/${id}/deleted/${deleted}`, undefined, "PUT").then(relist);
-  await set(true);
-  toast(`Deleted no. ${id}.`, { undo: () => set(false).then(() => toast(`No. ${id} is back.`)) });
-}
-
-/** Fill a list with the models that give curves in days. The address may name one. */
-export async function listModels(select) {
-  const own = (await get("models")).filter((model) => model.gives_curves).map((model) => [model.id, modelName(model)]);
-  fill(select, [["default", "Small molecules in PLGA"], ["protein", "Proteins in PLGA"], ...own]);
-  select.value = new URLSearchParams(location.search).get("model");
-  select.value ||= "default";
-}
+export const asOptions = (names) => names.map((name) => [name]);

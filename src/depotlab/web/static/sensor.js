@@ -1,5 +1,6 @@
 import { post, upload } from "./api.js";
-import { $, $$, attempt, element, fill, values } from "./dom.js";
+import { $, $$, attempt, element } from "./dom.js";
+import { fill, values } from "./forms.js";
 import { jobRunner } from "./job.js";
 import { Panel } from "./view.js";
 import { chosenSensor, listSensors } from "./watch.js";

@@ -1,10 +1,14 @@
 import { get } from "./api.js";
-import { $, attempt, button, element, values } from "./dom.js";
+import { $, attempt, button, element } from "./dom.js";
+import { fill, restore, unfoldFilled, values } from "./forms.js";
 import { jobRunner } from "./job.js";
-import { create, deleteModel, measuredBatches, modelName, state, withProject } from "./project.js";
+import { deleteModel, modelName } from "./models.js";
+import { asOptions, loadPage, measuredBatches, savePage, state, withProject } from "./project.js";
 import { Panel } from "./view.js";
 
+const NAMES = ["drug", "smiles", "sequence", "study"];
 const outcome = new Panel($("#outcome"));
+const form = $("#training");
 
 async function listKept() {
   const models = (await get("models")).filter((model) => model.kind !== "sensor");
@@ -20,11 +24,27 @@ async function listKept() {
   $("#kept").hidden = !models.length;
 }
 
+function count() {
+  const all = measuredBatches().length;
+  const leftOut = values(form).leave_out.length;
+  $("#count").textContent = `Measured batches: ${leftOut ? `${all - leftOut} of ` : ""}${all}`;
+}
+
 const start = jobRunner(outcome, listKept);
-$("#training").onsubmit = attempt(({ target, submitter }) => {
+form.oninput = () => {
+  count();
+  savePage(values(form));
+};
+form.onsubmit = attempt(({ submitter }) => {
   if (!state.project) return outcome.fail("There is no project yet. Add your batches on the Data page.");
-  return start("train", { project: state.project.id, evaluate: submitter.value === "evaluate", ...values(target) });
+  return start("train", { project: state.project.id, evaluate: submitter.value === "evaluate", ...values(form) });
 });
-$("#example").onclick = attempt(() => create("30 batches (simulated)", "laboratory"));
-withProject(() => ($("#count").textContent = `Measured batches: ${measuredBatches().length}`));
+withProject(async (project) => {
+  const saved = await loadPage();
+  fill($("[name=leave_out]"), asOptions(measuredBatches()));
+  fill($("[name=ignore]"), Object.entries(project?.labels ?? {}).filter(([name]) => !NAMES.includes(name)));
+  restore(form, saved);
+  unfoldFilled(form);
+  count();
+});
 attempt(listKept)();

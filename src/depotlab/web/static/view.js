@@ -1,10 +1,11 @@
 // Showing a result: its lead, charts, tables, notes and downloads.
-import { download, post } from "./api.js";
-import { $, attempt, button, element, inPlainWords } from "./dom.js";
+import { download, get, post } from "./api.js";
+import { $, attempt, button, element, sentence, toast } from "./dom.js";
 
 const AXIS = { gridcolor: "#edf0f3", zerolinecolor: "#b9c3cd", automargin: true, hoverformat: ".3~g", ticklabelstandoff: 4 };
 const FONT = { family: getComputedStyle(document.body).fontFamily, size: 12.5, color: "#3b4856" };
 const VERDICTS = ["passed", "failed", "continue", "stop", "planned"];
+const MORE_ROWS = 1000;
 const DOWNLOADS = { xlsx: "Excel", png: "Figure", html: "Report" };
 
 // Also for a chart that was drawn while hidden, and so did not know its width.
@@ -29,14 +30,20 @@ export function draw(box, { data, layout, about }, config = {}) {
   return Plotly.react(box, data, look, { displayModeBar: false, showTips: false, ...config });
 }
 
-function table({ caption, columns, rows, more }) {
+/** `fetchRows` gives the same table with a number of rows. */
+function table({ caption, columns, rows, total, more }, fetchRows) {
   const cell = (text, at) => {
     const verdict = at > 0 && VERDICTS.includes(text) && element("span", { className: `verdict ${text}` }, text);
     return element("td", { className: text.length > 45 ? "long" : "" }, verdict || text);
   };
   const head = element("thead", {}, element("tr", {}, ...columns.map((text) => element("th", {}, text))));
   const body = element("tbody", {}, ...rows.map((cells) => element("tr", {}, ...cells.map(cell))));
-  return [element("div", { className: "scroll", tabIndex: 0, role: "region", ariaLabel: caption }, element("table", {}, head, body)), more];
+  const scroll = element("div", { className: "scroll", tabIndex: 0, role: "region", ariaLabel: caption }, element("table", {}, head, body));
+  const whole = element("div", {}, scroll);
+  const showMore = attempt(async () => whole.replaceWith(table(await fetchRows(rows.length + MORE_ROWS), fetchRows)));
+  const link = fetchRows ? button(total - rows.length > MORE_ROWS ? "Show 1,000 more" : "Show them all", showMore, "link") : "The downloads have them all.";
+  if (more) whole.append(element("p", { className: "hint" }, `${more} `, link));
+  return whole;
 }
 
 const headline = ({ label, value, unit, detail }) => element("div", {}, label, element("p", {}, element("b", {}, value), ` ${unit}`), detail);
@@ -51,18 +58,18 @@ export class Panel {
    * The first `open` tables start unfolded. With `charts: false` the page draws them itself; with `brief` the tables
    * are left to the downloads. A `.setting` in the box goes beside the title, and whatever is its `.own` under it.
    */
-  constructor(box, { charts = true, brief = false, open = 1, wording = inPlainWords } = {}) {
-    Object.assign(this, { box, withCharts: charts, brief, open, wording, placeholder: $(".empty", box) });
+  constructor(box, { charts = true, brief = false, open = 1 } = {}) {
+    Object.assign(this, { box, withCharts: charts, brief, open, placeholder: $(".empty", box) });
     const part = (className, tag = "div") => element(tag, { className });
     [this.title, this.downloads, this.top, this.body] = [element("h2"), part("downloads"), part("top"), part("body")];
     [this.headlines, this.lead, this.charts, this.rest] = [part("headlines"), part("lead", "p"), part("charts"), part("rest")];
     [this.notes, this.message] = [part("notes", "ul"), element("p", { role: "alert" })];
+    this.chartNotes = part("hint", "p");
     for (const [form, text] of Object.entries(DOWNLOADS)) {
-      const fetch = attempt(() => download(`${this.#request.path}?as=${form}`, this.#request.body));
-      this.downloads.append(Object.assign(button(text, fetch), { title: `Download as .${form}` }));
+      this.downloads.append(Object.assign(button(text, attempt(() => this.#download(form))), { title: `Download as .${form}` }));
     }
     this.top.append(this.title, $(".setting", box) ?? "", this.downloads);
-    this.body.append(this.headlines, this.lead, this.charts, this.rest, this.notes);
+    this.body.append(this.headlines, this.lead, this.charts, this.chartNotes, this.rest, this.notes);
     box.prepend(this.top, this.message);
     box.append(this.body);
     this.clear();
@@ -90,10 +97,23 @@ export class Panel {
     }));
   }
 
+  /** The very result that is shown. One that follows a live log is not kept, and its files hold the whole log. */
+  async #download(form) {
+    const { path, body, result } = this.#request;
+    if (!result) return download(`${path}?as=${form}`, body);
+    try {
+      return await download(`results/${result}?as=${form}`, undefined, "GET");
+    } catch (error) {
+      if (error.status !== 410) throw error;
+      await this.show(path, body);
+      return toast("That result was no longer held, so it has been worked out again. Look it over, then download it.");
+    }
+  }
+
   /** Say why there is no answer, and dim the last one. What is no fault is a "notice". */
   fail(message, className = "error") {
     this.#forget();
-    Object.assign(this.message, { hidden: false, className, textContent: this.wording(message) });
+    Object.assign(this.message, { hidden: false, className, textContent: sentence(message) });
     this.placeholder.hidden = true;
     this.#dim(true);
   }
@@ -123,12 +143,13 @@ export class Panel {
   #fold(content, at) {
     const ontoggle = ({ target }) => this.#unfolded.set(at, target.open);
     const open = this.#unfolded.get(at) ?? at < this.open;
-    return element("details", { className: "fold", open, ontoggle }, element("summary", {}, content.caption), ...table(content));
+    const fetchRows = this.#request.result && ((rows) => get(`results/${this.#request.result}/tables/${at}?rows=${rows}`));
+    return element("details", { className: "fold", open, ontoggle }, element("summary", {}, content.caption), table(content, fetchRows));
   }
 
   async #render(view, number, request) {
     if (number < this.#request.number) return;
-    this.#request = { ...request, number };
+    this.#request = { ...request, number, result: view.result };
     this.#dim(false);
     [this.top.hidden, this.body.hidden, this.message.hidden, this.placeholder.hidden] = [false, false, true, true];
     [this.title.textContent, this.lead.textContent] = [view.title, view.lead];
@@ -137,8 +158,9 @@ export class Panel {
     while (this.charts.children.length > charts.length) (Plotly.purge(this.charts.lastChild), this.charts.lastChild.remove());
     while (this.charts.children.length < charts.length) this.charts.append(element("div"));
     await Promise.all(charts.map((chart, at) => draw(this.charts.children[at], chart)));
+    this.chartNotes.textContent = [...new Set(charts.map((chart) => chart.note))].filter(Boolean).join(" ");
     this.headlines.replaceChildren(...view.headlines.map(headline));
-    this.notes.replaceChildren(...view.notes.slice(0, this.brief ? 1 : undefined).map((note) => element("li", {}, this.wording(note))));
+    this.notes.replaceChildren(...view.notes.slice(0, this.brief ? 1 : undefined).map((note) => element("li", {}, sentence(note))));
     const tables = this.brief ? [] : view.tables.map((content, at) => this.#fold(content, at));
     // A live view that has not changed keeps its scroll position and its focus.
     const rest = element("div", { className: "rest" }, ...tables);

@@ -1,8 +1,9 @@
 // The Sensor page's watch: its form, its state and its readings.
 import { changeWatch, folderName, refresh, settingsOf, withWatch } from "./alarms.js";
 import { get } from "./api.js";
-import { $, $$, attempt, element, fill, numberInput, valueOf, values } from "./dom.js";
-import { deleteModel, modelName } from "./project.js";
+import { $, $$, attempt, element, numberInput } from "./dom.js";
+import { fill, valueOf, values } from "./forms.js";
+import { deleteModel, modelName } from "./models.js";
 import { Panel } from "./view.js";
 
 const form = $("#watch");

@@ -1,0 +1,94 @@
+"""The inputs that a page offers for a recipe or a brief: a model's, and the laboratory's own."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from depotlab.chemistry.grades import grades
+from depotlab.core.formulations import DESCRIPTORS, QUANTITIES, label_of
+from depotlab.core.mass_balance import LOADING, TIED
+from depotlab.design.shelf import polymer_key
+from depotlab.learning.encoding import Input, NumberInput, TextInput
+from depotlab.models.default.columns import input_columns, outcome_columns
+from depotlab.models.protocols import CurveModel
+from depotlab.projects.project import Project, full_polymer_name
+
+MAX_CHOICES = 50
+
+
+@dataclass(frozen=True)
+class RecipeInput:
+    """A number with the range that has been seen, or a choice."""
+
+    name: str
+    label: str
+    typical: float | str | None
+    low: float | None = None
+    high: float | None = None
+    choices: list[str] | None = None
+    is_own: bool = False
+    """Whether it is a column of the laboratory's that the model was not trained on."""
+    is_outcome: bool = False
+    """Whether it is measured on a batch, and not set."""
+
+
+def recipe_inputs(project: Project, model: CurveModel) -> list[RecipeInput]:
+    """All but the drug and the polymer's name. Loading is left out where the mass balance gives it."""
+    hidden = {*DESCRIPTORS, "polymer"}
+    if set(TIED) <= set(model.encoder.names):
+        hidden.add(LOADING)
+    found = [_of_model(item, project.recipes) for item in model.encoder.inputs if item.name not in hidden]
+    if model.kind == "default":
+        own = [name for name in input_columns(project.recipes) if name not in {*hidden, *model.encoder.names}]
+        found += [_own(name, project.recipes[name].dropna()) for name in own if project.recipes[name].count()]
+    return found
+
+
+def polymer_choices(project: Project, model: CurveModel) -> dict[str, str]:
+    """By full name, each polymer's spelling. The laboratory's own come first, then the model's and the known grades."""
+    trained = [item.levels for item in model.encoder.inputs if isinstance(item, TextInput) and item.name == "polymer"]
+    if not trained and "polymer_mw_kda" not in model.encoder.names:
+        return {}
+    names = [
+        *project.polymers(),
+        *(level for levels in trained for level in levels),
+        *(grade.name for grade in grades()),
+    ]
+    first_spellings: dict[object, str] = {}
+    for name in names:
+        first_spellings.setdefault(polymer_key(name), name)
+    return {full_polymer_name(name): name for name in first_spellings.values()}
+
+
+def takes_drug(model: CurveModel) -> bool:
+    """Whether the drug's structure moves its predictions."""
+    return bool(set(DESCRIPTORS) & set(model.encoder.names))
+
+
+def _of_model(item: Input, recipes: pd.DataFrame) -> RecipeInput:
+    label = label_of(item.name)
+    if isinstance(item, NumberInput):
+        typical = float(f"{item.deciles[5]:.2g}")
+        return RecipeInput(item.name, label, typical, item.low, item.high, is_outcome=_is_outcome(item.name))
+    own = [str(value) for value in recipes[item.name].dropna().unique()] if item.name in recipes else []
+    return RecipeInput(
+        item.name, label, item.levels[0], choices=list(dict.fromkeys([*item.levels, *own]))[:MAX_CHOICES]
+    )
+
+
+def _own(name: str, values: "pd.Series[Any]") -> RecipeInput:
+    label = label_of(name)
+    if not pd.api.types.is_numeric_dtype(values):
+        choices = ["acid", "ester"] if name == "end_cap" else list(values.astype(str).unique()[:MAX_CHOICES])
+        return RecipeInput(name, label, str(values.mode().iloc[0]), choices=choices, is_own=True)
+    low, high = float(values.min()), float(values.max())
+    if low == high:
+        low, high = sorted([low / 2, 2 * high or 1])
+    if name in QUANTITIES:
+        high = min(high, QUANTITIES[name].high)
+    return RecipeInput(name, label, float(values.median()), low, high, is_own=True, is_outcome=_is_outcome(name))
+
+
+def _is_outcome(name: str) -> bool:
+    return bool(outcome_columns([name]))

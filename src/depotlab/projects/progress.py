@@ -1,0 +1,198 @@
+"""Where a project stands: its running batches, and how each round's predictions turned out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from depotlab.core.curves import Curve, curves_of
+from depotlab.core.formulations import OUTCOMES, label_of
+from depotlab.core.prediction import USUAL_DAYS, Prediction
+from depotlab.core.result import Result, Summary, cell_text, chance_text, listed
+from depotlab.design.programme import Programme
+from depotlab.design.running import Advice, has_finished
+from depotlab.design.standing import Standing, advice_table
+from depotlab.models.protocols import CurveModel
+from depotlab.projects.project import Basis, Project, Round
+from depotlab.projects.proposals import Proposal
+from depotlab.projects.rounds import learned_from
+
+GROUPS = {
+    "Running": ("continue", "stop"),
+    "Not yet sampled": ("planned",),
+    "Finished": ("passed", "failed", "unclear"),
+    "Not judged": ("other drug", "other test", "reference"),
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Progress(Result):
+    """Each batch's verdict or advice. Without a brief, batches are only running or finished."""
+
+    advice: pd.DataFrame
+    """formulation, and the fields of `design.running.Advice`."""
+    brief_name: str | None
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each batch."""
+        return self.advice.copy()
+
+    def summary(self) -> Summary:
+        groups = {caption: self.advice[self.advice["advice"].isin(words)] for caption, words in GROUPS.items()}
+        tables = {caption: self._for_reading(rows) for caption, rows in groups.items() if len(rows)}
+        note = f'Judged against the brief "{self.brief_name}".'
+        if self.brief_name is None:
+            note = "These are the usual sampling days. With a target, each batch gets its own advice."
+        return Summary("Your batches today", self._lead(), tables, [note])
+
+    def _for_reading(self, rows: pd.DataFrame) -> pd.DataFrame:
+        table = advice_table(rows)
+        return table if self.brief_name else table.drop(columns=["Advice", "Chance of passing"], errors="ignore")
+
+    def _lead(self) -> str:
+        def named(advice: str) -> pd.DataFrame:
+            return self.advice[self.advice["advice"] == advice]
+
+        running = named("continue")
+        samples = [f"{row.formulation} on day {cell_text(row.sample_next_on_day)}" for row in running.itertuples()]
+        sentences = [f"Sample next: {listed(samples)}." if samples else "No batch needs a sample."]
+        if len(named("stop")):
+            sentences.append(f"Can stop, as passing is out of reach: {listed(named('stop')['formulation'])}.")
+        if len(named("passed")):
+            sentences.append(f"Passed: {listed(named('passed')['formulation'])}.")
+        return " ".join(sentences)
+
+
+def progress_against(project: Project, brief_name: str, model: CurveModel) -> Progress:
+    """The advice that proposing from a saved brief would give today."""
+    return Progress(_advice(project, project.briefs[brief_name], project.basis_of(brief_name), model), brief_name)
+
+
+def progress_without_brief(project: Project) -> Progress:
+    """Which curves are still rising, and the next of the usual sampling days."""
+    curves = curves_of(project.release)
+    rows = []
+    for name in project.batches:
+        row: dict[str, Any] = {"formulation": name, "advice": "planned"}
+        if name in curves:
+            last_day = curves[name].time_days[-1]
+            later_days = USUAL_DAYS[1.05 * last_day < USUAL_DAYS]
+            is_running = len(later_days) > 0 and not has_finished(curves[name])
+            row |= {"advice": "continue" if is_running else "unclear", "last_day": last_day}
+            row["sample_next_on_day"] = later_days[0] if is_running else None
+        rows.append(row)
+    columns = ["formulation", *(field.name for field in fields(Advice))]
+    return Progress(pd.DataFrame(rows, columns=columns), None)
+
+
+def _advice(project: Project, brief: Mapping[str, Any], basis: Basis, model: CurveModel) -> pd.DataFrame:
+    batches = learned_from(project, brief, basis)
+    return Standing.of(Programme.of(brief, batches.formulations(), batches.measured(), model), seed=0).table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Outturn(Prediction):
+    """A round's predictions as they were made, with what has been measured since."""
+
+    title: str = ""
+    scores: tuple[Mapping[str, Any], ...] = ()
+    """For each batch, its name then and now, its chance then, and how its points compare."""
+    outcome_rows: tuple[Mapping[str, str], ...] = ()
+
+    def facts(self) -> Mapping[str, object]:
+        return {"scores": pd.DataFrame(self.scores)}
+
+    def summary(self) -> Summary:
+        scores = pd.DataFrame(self.scores)
+        points = int(scores["points"].sum())
+        lead = "Nothing is measured on these batches yet."
+        if points:
+            miss_pct = (scores["mean_miss_pct"] * scores["points"]).sum() / points
+            inside = int(scores["points_in_band"].sum())
+            lead = f"So far the predictions missed by {miss_pct:.1f} points on average. "
+            lead += f"Measured points inside the 90% band: {inside} of {points}."
+        in_band = scores["points_in_band"].astype(str) + " of " + scores["points"].astype(str)
+        table = pd.DataFrame(
+            {
+                "Batch": scores["formulation"],
+                "Proposed as": scores["proposed_as"].where(scores["proposed_as"] != scores["formulation"]),
+                "Chance of passing, then": scores["pass_probability"].map(chance_text),
+                "Now": scores["advice"],
+                "Mean miss (points)": scores["mean_miss_pct"].round(1),
+                "Inside the band": in_band.where(scores["points"] > 0),
+            }
+        )
+        tables = {"How the predictions turned out": table.dropna(axis=1, how="all")}
+        if self.outcome_rows:
+            tables["Measured on the batches"] = pd.DataFrame(self.outcome_rows)
+        return Summary(self.title, lead, tables, self.notes)
+
+
+def outturn(project: Project, made: Round, proposal: Proposal, advice: Mapping[str, str]) -> Outturn:
+    """Compare a round's stored predictions with today's points. `advice` is each batch's standing, by today's name."""
+    predicted = proposal.design.prediction
+    curves = curves_of(project.release[project.release["formulation"].isin(made.names.values())])
+    scores, outcome_rows, notes = [], [], []
+    for row, proposed in enumerate(proposal.design.recipes.to_dict("records")):
+        proposed_as = proposed["formulation"]
+        name = made.names.get(proposed_as)
+        about = {"formulation": name or proposed_as, "proposed_as": proposed_as}
+        about["pass_probability"] = proposed["pass_probability"]
+        about["advice"] = advice.get(name) if name else "deleted"
+        scores.append(about | _misses(predicted.take(np.array([row])), curves.get(name or "")))
+        if name:
+            recipe = project.recipe(name)
+            outcome_rows += _outcome_rows(predicted.outcomes[predicted.outcomes["formulation"] == proposed_as], recipe)
+            notes += _departures(proposed, recipe)
+    number = project.rounds.index(made) + 1
+    return Outturn(
+        names=tuple(score["formulation"] for score in scores),
+        times_days=np.union1d(predicted.times_days, [curve.time_days[-1] for curve in curves.values()]),
+        spread=predicted.spread,
+        evidence=predicted.evidence,
+        measured=curves,
+        notes=tuple(notes),
+        title=f"Round {number}: predicted on {proposal.made_on}, and measured since",
+        scores=tuple(scores),
+        outcome_rows=tuple(outcome_rows),
+    )
+
+
+def advice_by_name(project: Project, proposal: Proposal, model: CurveModel) -> dict[str, str]:
+    """Each batch's standing today, against the brief that a proposal answered."""
+    table = _advice(project, proposal.brief, project.basis_of(proposal.brief_name), model)
+    return dict(zip(table["formulation"], table["advice"], strict=True))
+
+
+def _misses(predicted: Prediction, curve: Curve | None) -> dict[str, Any]:
+    if curve is None or curve.time_days[-1] == 0:
+        return {"points": 0, "points_in_band": 0, "mean_miss_pct": np.nan}
+    days = curve.time_days[curve.time_days > 0]
+    measured_pct = curve.at(days)
+    lower, middle, upper = (line[0] for line in predicted.spread.band(days))
+    # A band ends at 100%, and assays overshoot.
+    is_inside = (lower <= measured_pct) & (np.minimum(measured_pct, 100) <= upper)
+    miss_pct = float(np.abs(measured_pct - middle).mean())
+    return {"points": len(days), "points_in_band": int(is_inside.sum()), "mean_miss_pct": miss_pct}
+
+
+def _outcome_rows(predicted: pd.DataFrame, recipe: Mapping[str, Any]) -> list[dict[str, str]]:
+    return [
+        {
+            "Batch": recipe["formulation"],
+            "Outcome": label_of(row["outcome"]),
+            "Predicted": f"{cell_text(row['value'])} ({cell_text(row['lower'])} to {cell_text(row['upper'])})",
+            "Measured": cell_text(recipe[row["outcome"]]),
+        }
+        for row in predicted.to_dict("records")
+        if row["outcome"] in recipe
+    ]
+
+
+def _departures(proposed: Mapping[Any, Any], recipe: Mapping[str, Any]) -> list[str]:
+    """A batch that was made otherwise is no fair test of the prediction."""
+    settings = [name for name in proposed if name in recipe and name not in ("formulation", *OUTCOMES)]
+    changed = [label_of(name) for name in settings if recipe[name] != proposed[name] and not pd.isna(proposed[name])]
+    return [f"{recipe['formulation']} differs from the proposed recipe in {listed(changed)}."] if changed else []

@@ -1,0 +1,46 @@
+"""A project's content as one stored revision."""
+
+from dataclasses import asdict
+from typing import Any
+
+from depotlab.correlation import Correlation
+from depotlab.projects.project import TABLES, Basis, Project, Round
+from depotlab.projects.stored_tables import columns_of, packed, table_of, unpacked
+
+
+def content_of(project: Project) -> bytes:
+    """All but its name and numbers, which the file holds beside it."""
+    tables = {name: columns_of(table) for name, table in project.tables.items()}
+    return packed(
+        {
+            **tables,
+            "briefs": project.briefs,
+            "bases": {name: asdict(basis) for name, basis in project.bases.items()},
+            "rounds": [asdict(made) for made in project.rounds],
+            "correlation": project.correlation and project.correlation.model_dump(mode="json"),
+            "simulated": project.simulated,
+        }
+    )
+
+
+def project_in(content: bytes) -> Project:
+    """The reverse of `content_of`. Format version 1 has only recipes, release, briefs and `simulated`."""
+    stored = unpacked(content)
+    tables: dict[str, Any] = {
+        name: table_of(stored[name]) for name in TABLES if stored.get(name, {}).get("formulation")
+    }
+    bases = {
+        name: Basis(basis["model"], tuple(basis["leave_out"]), basis["proposal"])
+        for name, basis in stored.get("bases", {}).items()
+    }
+    correlation = stored.get("correlation")
+    return Project(
+        id=0,
+        name="",
+        briefs=dict(stored["briefs"]),
+        bases=bases,
+        rounds=tuple(Round(**made) for made in stored.get("rounds", [])),
+        correlation=correlation and Correlation.model_validate(correlation),
+        simulated=stored["simulated"],
+        **tables,
+    )

@@ -1,0 +1,90 @@
+"""What is typed into a cell, read as a file's cell would be."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from depotlab.chemistry.descriptors import descriptors_of
+from depotlab.core.curves import MAX_DAYS
+from depotlab.core.errors import InputError
+from depotlab.core.formulations import QUANTITIES, TEXT_LABELS, Quantity
+from depotlab.tables import AmbiguityError, Source, read_formulations, settled
+
+MAX_TEXT_LETTERS = 10_000
+POINT_QUANTITIES = {
+    "time_days": Quantity("Day", "", 0, MAX_DAYS),
+    "release_pct": Quantity("Released", "%", -20, 200),
+    "sd_pct": Quantity("SD", "%", 0, 100),
+    "plasma_ng_per_ml": Quantity("Level", "ng/mL", 0, 1e12),
+    "dose_mg": Quantity("Dose", "mg", 1e-6, 1e6),
+    "temperature_c": QUANTITIES["temperature_c"],
+    "medium_ph": QUANTITIES["medium_ph"],
+}
+_LABEL = "The typed cells"
+_PLACE = re.compile(rf"^{_LABEL}[^:]*: | If that is in \w+, head the column.*")
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.I)
+
+
+@dataclass(frozen=True)
+class TypedColumn:
+    """A column of recipes under its saved name, with None for each empty cell."""
+
+    name: str
+    values: list[Any]
+
+
+def recipe_column(header: str, texts: Sequence[str], saved: pd.DataFrame) -> TypedColumn:
+    """Cells of one column of recipes. A header that is not saved yet is understood as in a file, with its unit."""
+    if max(map(len, texts)) > MAX_TEXT_LETTERS:
+        raise InputError(f"A cell holds at most {MAX_TEXT_LETTERS:,} letters.")
+    is_own_column = header in saved and header not in QUANTITIES and header not in TEXT_LABELS
+    if is_own_column and pd.api.types.is_numeric_dtype(saved[header]):
+        return TypedColumn(header, [number_in(header, text) for text in texts])
+    if is_own_column or not any(texts):
+        return TypedColumn(header, [text or None for text in texts])
+    column = _read_column(header, texts)
+    if column.name == "smiles":
+        for smiles in filter(None, column.values):
+            descriptors_of(smiles)
+    if column.name != header and column.name not in QUANTITIES and column.name in saved:
+        return recipe_column(column.name, texts, saved)
+    return column
+
+
+def _read_column(header: str, texts: Sequence[str]) -> TypedColumn:
+    table = pd.DataFrame({"formulation": [f"row {number}" for number in range(len(texts))], header: texts})
+    try:
+        read = read_formulations(Source(settled(table), _LABEL))
+    except InputError as error:
+        message = f"{error.question} Type it without that mark." if isinstance(error, AmbiguityError) else str(error)
+        raise InputError(_PLACE.sub("", message)) from None
+    if len(read.columns) < 2 or len(read) != len(texts):
+        raise InputError(f'"{header}" cannot be a column of recipes with these values. Give it another name.')
+    # Columns that are derived from it, such as a grade's weight, come after it.
+    name = header if header in read else "polymer" if "polymer" in read else str(read.columns[1])
+    return TypedColumn(name, [None if pd.isna(value) else value for value in read[name].tolist()])
+
+
+def number_in(column: str, text: str) -> float | None:
+    """With a decimal point or comma; None for an empty cell. A column of points is held to its range."""
+    digits = text.removesuffix("%").strip()
+    if not digits:
+        return None
+    if not _NUMBER.fullmatch(digits):
+        raise InputError(f'{column} is "{text}", expected a number.')
+    number = float(digits.replace(",", "."))
+    quantity = POINT_QUANTITIES.get(column, Quantity(column, "", -1e300, 1e300))
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits) and 1_000 * number <= quantity.high:
+        raise InputError(f"{text} may have a decimal mark or a thousands mark. Type it without that mark.")
+    if not quantity.low <= number <= quantity.high:
+        raise InputError(f"{column} is {number:g}, expected {quantity.low:g} to {quantity.high:g}.")
+    return number
+
+
+def numbers_in(column: str, text: str) -> list[float]:
+    """Several numbers, with spaces or semicolons between them."""
+    numbers = [number_in(column, word.rstrip(",")) for word in re.findall(r"[^\s;%]+", text)]
+    return [number for number in numbers if number is not None]

@@ -1,0 +1,137 @@
+// The pages that are one form and one result. Each says what it needs, and what its lists hold.
+import { get } from "./api.js";
+import { $, $$, attempt, roundDay } from "./dom.js";
+import { choose, fill, firstLacking, follow, restore, unfoldFilled, values } from "./forms.js";
+import { modelOptions } from "./models.js";
+import { asOptions, change, loadPage, measuredBatches, projectPath, savePage, state, withProject } from "./project.js";
+import { Panel } from "./view.js";
+
+const IDENTIFIERS = ["drug", "smiles", "sequence", "study"];
+const measured = () => asOptions(measuredBatches());
+const dayOptions = (days = []) => days.filter((day) => day > 0).map((day) => [day, `Day ${roundDay(day)}`]);
+const numericColumns = ({ numeric, labels }) => numeric.filter((name) => !IDENTIFIERS.includes(name)).map((name) => [name, labels[name]]);
+let models = [];
+
+/** A brief's settings that take more than one value. */
+function settingsOf(project, { brief }) {
+  const moves = (freedom) => (Array.isArray(freedom) ? freedom.length > 1 : freedom.min !== freedom.max);
+  const vary = Object.entries(project.briefs[brief].vary ?? {});
+  return vary.filter(([, freedom]) => moves(freedom)).map(([name]) => [name, project.labels[name]]);
+}
+
+/** `lists` are filled in order, so that one may depend on the choices above it. */
+const PAGES = {
+  fit: {
+    isReady: () => measuredBatches().length > 0,
+    lists: { batch: () => [...measured(), ["", "All batches"]] },
+  },
+  compare: {
+    isReady: () => measuredBatches().length > 1,
+    lists: {
+      reference: measured,
+      pooled: (_, { reference }) => measured().filter(([name]) => name !== reference),
+      test: (_, { reference, pooled }) => [["", "All the others"], ...measured().filter(([name]) => name !== reference && !pooled.includes(name))],
+      skipped_days: (project, { reference }) => dayOptions(project.days[reference]),
+    },
+    body: ({ skipped_days, ...given }, project) => {
+      const kept = project.days[given.reference].filter((day) => day > 0 && !skipped_days.includes(day));
+      return { ...given, times_days: skipped_days.length ? kept : undefined };
+    },
+  },
+  effects: {
+    isReady: (project) => measuredBatches().length > 0 && project.recipes.length > 0,
+    lists: { leave_out: measured, outcomes: numericColumns, use: numericColumns },
+  },
+  space: {
+    isReady: (project) => Object.keys(project.briefs).length > 0,
+    lists: {
+      brief: (project) => asOptions(Object.keys(project.briefs).reverse()),
+      first: settingsOf,
+      second: (project, given) => settingsOf(project, given).filter(([name]) => name !== given.first),
+      around: (project) => [["", "The likeliest recipe"], ...project.recipes.map(({ formulation }) => [formulation])],
+    },
+    lacking: ({ second }) => !second && "That brief varies fewer than two settings. Let more vary, and propose again.",
+  },
+  accelerate: { isReady: (project) => measuredBatches().length > 0 && project.accelerated.length > 0 },
+  spec: {
+    isReady: () => measuredBatches().length > 0,
+    lists: {
+      leave_out: measured,
+      times_days: (project, { leave_out }) => dayOptions(project.days[measuredBatches().find((name) => !leave_out.includes(name))]),
+    },
+    keep: async (view, project) => {
+      const { brief } = await get(`${projectPath()}/first-brief`);
+      const latest = Object.values(project.briefs).at(-1) ?? brief;
+      const { reference, steady, plasma, ...settings } = latest;
+      await change({ brief: ["Specification", { ...settings, window: view.extra.windows }] });
+      location.assign("/design");
+    },
+  },
+  ivivc: {
+    isReady: (project) => measuredBatches().length > 0 && project.plasma.length > 0,
+    lists: { reference: (project) => asOptions(project.plasma) },
+    // What has levels and no release is the intravenous or immediate-release arm.
+    first: (project) => ({ reference: project.plasma.filter((name) => !measuredBatches().includes(name)) }),
+    body: ({ body, ...given }) => ({ ...given, body: given.reference.length ? undefined : body }),
+    lacking: ({ reference, body }) => !reference.length && !body && "Tick a reference, or give the drug’s clearance and half-life.",
+    keep: (view) => change({ correlation: view.result }, "Kept the correlation. Similarity, Specification, Plasma level and Design can now use it."),
+  },
+  plasma: {
+    isReady: (project) => project.batches.length > 0,
+    lists: { batch: (project) => asOptions(project.batches), model: () => models },
+    first: async () => ({ model: await get(`${projectPath()}/usual-model`) }),
+    body: ({ body, ...given }) => ({ ...given, body: given.use_correlation ? undefined : body }),
+    lacking: ({ use_correlation, body }) => !use_correlation && !body && "Give the drug’s clearance and half-life.",
+  },
+};
+
+const name = document.body.dataset.page;
+const page = PAGES[name];
+const form = $("#inputs");
+const panel = new Panel($("#outcome"), { open: 2 });
+let view;
+
+function fillLists(chosen) {
+  for (const [list, options] of Object.entries(page.lists ?? {})) {
+    const control = $(`[name="${list}"]`, form);
+    fill(control, options(state.project, values(form)));
+    if (chosen) choose(control, chosen[list] ?? (chosen.isSaved && control.tagName === "SELECT" ? "" : undefined));
+  }
+}
+
+async function run() {
+  const given = values(form);
+  for (const part of $$("[data-unless]")) part.hidden = [given[part.dataset.unless]].flat().some(Boolean);
+  const empty = firstLacking(form);
+  const lacking = (empty && `Give “${empty}”.`) || page.lacking?.(given);
+  const keep = $("#keep") ?? {};
+  keep.hidden = true;
+  if (lacking) return panel.fail(lacking, "notice");
+  view = await panel.show(name, { project: state.project.id, ...(page.body?.(given, state.project) ?? given) });
+  if (!view) return undefined;
+  return Object.assign(keep, { hidden: false, disabled: Boolean(view.extra.is_kept) });
+}
+
+follow([form], () => {
+  fillLists();
+  savePage(values(form));
+  run();
+});
+if (page.keep) $("#keep").onclick = attempt(() => page.keep(view, state.project));
+
+withProject(async (project) => {
+  const isReady = Boolean(project && page.isReady(project));
+  $("#nothing").hidden = isReady;
+  $("#tools").hidden = !isReady;
+  if (!isReady) return panel.clear();
+  const saved = await loadPage();
+  if (page.lists?.model) models = await modelOptions();
+  restore(form, saved);
+  fillLists(saved ? { ...saved, isSaved: true } : await page.first?.(project));
+  for (const part of $$("[data-with-correlation]")) {
+    part.hidden = !project.correlation;
+    if (part.hidden) for (const input of $$("input", part)) Object.assign(input, { checked: false, value: "" });
+  }
+  unfoldFilled(form);
+  return run();
+});
