@@ -30,7 +30,30 @@ def fit(
     geometry: str = "sphere",
     progress: Progress = silent,
 ) -> Fits:
-    """Fit kinetic laws to each curve, and rank them. `geometry` is for the two Peppas laws."""
+    """Fit kinetic laws to each measured curve, and say which fits best.
+
+    Args:
+        release: Measured release. Replicates are averaged.
+        laws: Names from docs/kinetics.md, or a `Law` of your own; if not given, all the built-in ones.
+        lag: Allow some days before release starts.
+        plateau: Allow every law to end below 100%.
+        geometry: sphere, cylinder or slab, for the two Peppas laws.
+        progress: Called with a task, the steps done and their total.
+
+    Returns:
+        Every law on every curve, best first by AICc: the miss in points of release, t50 and t80 in days, and each
+        parameter with its 90% interval. `best` names each curve's law.
+
+    Example:
+        >>> import depotlab
+        >>> import pandas as pd
+        >>> release = pd.DataFrame({"formulation": "A", "time_days": [1, 4, 9, 16], "release_pct": [20, 40, 60, 80]})
+        >>> fits = depotlab.fit(release, ["zero-order", "first-order", "higuchi"])
+        >>> fits.best
+        {'A': 'higuchi'}
+        >>> round(float(fits.release_pct("A", [6.25])[0]))
+        50
+    """
     laws = [laws] if isinstance(laws, str) else laws
     return fit_curves(_curves(release), laws, lag=lag, plateau=plateau, geometry=geometry, progress=progress)
 
@@ -56,15 +79,18 @@ def compare(
         rule: ema, fda or all-points.
         correlation: One that `ivivc` gave or saved, to predict the ratios of Cmax and AUC in the body.
         partial_auc_days: The days in the body at which partial AUCs are cut.
-        cv_pct: The CV between subjects, for the power of a parallel bioequivalence study.
+        cv_pct: The CV between subjects in percent, for the power of a parallel bioequivalence study.
         subjects_per_arm: That study's size.
-        **options: `times_days`, `interpolate`, `confidence`, `resamples` and `seed`.
+        **options: `times_days`, to use only those days; `interpolate`, to read a test batch at the reference's times;
+            `confidence` of the intervals (0.9); `resamples` for the bootstrap (5,000); and its `seed` (0).
 
     Returns:
-        A verdict for each test batch, with its reason.
+        A verdict for each test batch, with its reason, f1, f2 and its intervals, and the ratios of t50 and lag time.
 
-    >>> compare("examples/simulated_replicates.csv", "Reference").summary().lead
-    'Similar: Batch A. Not similar: Batch B.'
+    Example:
+        >>> import depotlab
+        >>> depotlab.compare("examples/simulated_replicates.csv", "Reference").summary().lead
+        'Similar: Batch A. Not similar: Batch B.'
     """
     if (cv_pct is None) != (subjects_per_arm is None):
         raise InputError("The power of a study needs both cv_pct and subjects_per_arm.")
@@ -84,7 +110,23 @@ def compare(
 def accelerate(
     accelerated: TableSource, real_time: TableSource, time_map: str = "auto", real_time_c: float = 37.0
 ) -> Acceleration:
-    """Map accelerated time to real time from the curves that are in both tables, and convert those that are not."""
+    """Find how much faster an accelerated test runs than real time, and convert its curves to real time.
+
+    Args:
+        accelerated: Release in the accelerated test.
+        real_time: Real-time release of at least one of those batches, under the same name.
+        time_map: factor, power, or auto to choose.
+        real_time_c: The real-time test's temperature in °C, for tests at several temperatures.
+
+    Returns:
+        The `time_map`, whether the `shapes_agree`, and every accelerated curve in real days with a 90% band.
+
+    Example:
+        >>> import depotlab
+        >>> result = depotlab.accelerate("examples/simulated_accelerated.csv", "examples/simulated_measured.csv")
+        >>> round(result.facts()["factor"]), result.shapes_agree
+        (8, True)
+    """
     release = read_measurements(accelerated)
     # The template gives the temperature with the recipes.
     if "temperature_c" not in release and "temperature_c" in (recipes := pd.DataFrame(read(accelerated).recipes)):
@@ -97,9 +139,27 @@ def accelerate(
 def plasma_level(
     release: HasScenarios | TableSource, body: "Body | Correlation | PathLike", regimen: Regimen
 ) -> Levels:
-    """Plasma concentrations from a prediction, fitted laws, an implant, or a table of measured release.
+    """Work out the plasma concentration that a depot gives, after one dose or several.
 
-    `body` may be a correlation or its file, which holds both the body's response and the map from release in vitro.
+    Args:
+        release: A prediction, fitted laws, an implant, or a table of measured release.
+        body: How the body clears the drug. Or a correlation or its file, which also maps release in vitro to the body.
+        regimen: The dose in mg, how often it is given, and any therapeutic window in ng/mL.
+
+    Returns:
+        The level in ng/mL over days, with a 90% band where the release has one. `figures()` gives Cmax, its day, the
+        trough and the AUC.
+
+    Example:
+        A steady 1.2 mg a day, cleared at 5 L/h, levels off at 10 ng/mL.
+
+        >>> import depotlab
+        >>> import pandas as pd
+        >>> from depotlab.plasma import Body, Regimen
+        >>> release = pd.DataFrame({"formulation": "A", "time_days": [10, 20], "release_pct": [50, 100]})
+        >>> levels = depotlab.plasma_level(release, Body(clearance_l_per_h=5, half_life_h=20), Regimen(depot_mg=24))
+        >>> round(float(levels.figures()["cmax_ng_per_ml"][0]), 1)
+        10.0
     """
     if isinstance(release, Result) and not isinstance(release, HasScenarios):
         raise InputError(f'"{release.summary().title}" holds no release curves in days.')

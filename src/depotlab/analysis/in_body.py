@@ -37,15 +37,18 @@ def ivivc(
         plasma: Plasma levels after a single dose, as means or by subject.
         body: The body's response, unless there is a `reference`.
         reference: The intravenous or immediate-release formulations in `plasma` to fit that response to.
-        depot_mg: The dose, wherever neither `plasma` nor `formulations` states one.
+        depot_mg: The dose in mg, wherever neither `plasma` nor `formulations` states one.
         formulations: A table with each formulation's dose_mg.
         time_map: scale, shift, power, or auto to choose.
 
     Returns:
-        The prediction errors, `valid`, and the `correlation`, which `save` writes.
+        The errors in predicted Cmax and AUC in percent, `valid`, and the `correlation`, which `save` writes.
 
-    >>> ivivc("examples/simulated_ivivc_release.csv", "examples/simulated_ivivc_plasma.csv", reference="IV").valid
-    True
+    Example:
+        >>> import depotlab
+        >>> release = "examples/simulated_ivivc_release.csv"
+        >>> depotlab.ivivc(release, "examples/simulated_ivivc_plasma.csv", reference="IV").valid
+        True
     """
     _check_sheet_is_named(as_source(release), as_source(plasma))
     curves = list(curves_of(read_measurements(release)).values())

@@ -29,15 +29,17 @@ def spec(
         release: Measured release of its lots, best by vessel.
         lots: Those to set the limits from; if not given, all.
         times_days: Days of your own choice, among those that were sampled.
-        within_pct: How many points the limits may lie from the lots' mean.
+        within_pct: How many points of release the limits may lie from the lots' mean.
         correlation: One that `ivivc` gave or saved, to predict how lots at the two limits differ in the body.
         seed: Fixes the simulated future lots.
 
     Returns:
-        The limits, and the chance that a future lot passes each stage of USP <711>.
+        The limits in percent released, and the chance that a future lot passes each stage of USP <711>.
 
-    >>> spec("examples/simulated_lots.csv").to_frame()["time_days"].tolist()
-    [14.0, 21.0, 42.0]
+    Example:
+        >>> import depotlab
+        >>> depotlab.spec("examples/simulated_lots.csv").to_frame()["time_days"].tolist()
+        [14.0, 21.0, 42.0]
     """
     loaded = None
     if correlation is not None:

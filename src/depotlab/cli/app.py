@@ -11,9 +11,10 @@ import typer
 
 import depotlab
 from depotlab.cli import commands
+from depotlab.cli.contents import MainCommands
 from depotlab.core.errors import DepotlabError, ReadingWarning
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(cls=MainCommands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for module in pkgutil.iter_modules(commands.__path__):
     app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
 
@@ -28,7 +29,10 @@ def _show_version(asked: bool) -> None:
 def _root(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
-    """Predict, explain and design the release of long-acting drug depots."""
+    """Predict, explain and design the release of long-acting drug depots.
+
+    To try it, run "depotlab examples", then "depotlab predict examples/recipes.csv".
+    """
 
 
 def main(arguments: list[str] | None = None) -> None:

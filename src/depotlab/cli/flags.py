@@ -21,17 +21,22 @@ def flag_group(
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(**arguments: Any) -> None:
-            given = {name: value for name in flags if (value := arguments.pop(name)) is not None}
+            values = {name: arguments.pop(name) for name in flags}
+            given = {name: value for name, value in values.items() if value is not None}
             command(**arguments, **{parameter: build(given)})
 
         signature = inspect.signature(command, eval_str=True)
         parameters = [item for name, item in signature.parameters.items() if name != parameter]
-        for name, (kind, text) in flags.items():
-            required, option = text.startswith("!"), typer.Option(help=text.lstrip("!"), rich_help_panel=panel)
-            default, flag = inspect.Parameter.empty if required else None, Annotated[kind | None, option]
-            parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=flag))
+        parameters += [_as_parameter(name, kind, text, panel) for name, (kind, text) in flags.items()]
         run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {item.name: item.annotation for item in parameters}
         return run
 
     return decorate
+
+
+def _as_parameter(name: str, kind: Any, text: str, panel: str) -> inspect.Parameter:
+    option = typer.Option(help=text.lstrip("!"), rich_help_panel=panel)
+    default = inspect.Parameter.empty if text.startswith("!") else None
+    annotation = Annotated[kind | None, option]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)

@@ -32,7 +32,12 @@ LEAST_AREA_SHARE = 1e-3
 
 @dataclass(frozen=True)
 class Study:
-    """A parallel bioequivalence study. `cv_pct` is the total CV between subjects."""
+    """A parallel bioequivalence study.
+
+    Args:
+        cv_pct: The total CV between subjects, in percent.
+        subjects_per_arm: How many get the test product, and how many the reference.
+    """
 
     cv_pct: float
     subjects_per_arm: int
@@ -50,10 +55,12 @@ def parallel_power(ratio: float, study: Study) -> float:
         study: The CV and the size.
 
     Returns:
-        The exact power, as an integral over the SD that the study would observe.
+        The exact power from 0 to 1, as an integral over the SD that the study would observe.
 
-    >>> round(parallel_power(0.95, Study(cv_pct=30, subjects_per_arm=38)), 3)
-    0.803
+    Example:
+        >>> from depotlab.correlation import Study, parallel_power
+        >>> round(parallel_power(0.95, Study(cv_pct=30, subjects_per_arm=38)), 3)
+        0.803
     """
     from scipy.special import chdtri, ndtr, stdtrit
 

@@ -15,20 +15,26 @@ SMOOTHING = 0.02
 
 
 def deconvolve(time_days: ArrayLike, ng_per_ml: ArrayLike, response: UnitResponse) -> tuple[Floats, Floats]:
-    """Find the smoothest input that is never negative and gives the levels.
+    """Work back from plasma levels to the drug absorbed: the smoothest input that is never negative and gives them.
 
     Args:
-        time_days: Rising sampling times after the dose.
-        ng_per_ml: The plasma level at each.
+        time_days: Rising sampling times, in days after the dose.
+        ng_per_ml: The plasma level at each, in ng/mL.
         response: The body's response to 1 mg at once.
 
     Returns:
         Days from 0, which include the sampling times, and the mg absorbed by each.
 
-    >>> days = np.arange(1.0, 11.0)
-    >>> grid, absorbed_mg = deconvolve(days, 2 * (1 - np.exp(-days)), UnitResponse((1.0,), (1.0,)))
-    >>> round(float(absorbed_mg[-1]), 2)
-    20.0
+    Example:
+        These are the levels that a steady 2 mg a day gives.
+
+        >>> import numpy as np
+        >>> from depotlab.correlation import deconvolve
+        >>> from depotlab.plasma import UnitResponse
+        >>> days = np.arange(1.0, 11.0)
+        >>> grid_days, absorbed_mg = deconvolve(days, 2 * (1 - np.exp(-days)), UnitResponse((1.0,), (1.0,)))
+        >>> round(float(absorbed_mg[-1]), 2)
+        20.0
     """
     from scipy.optimize import nnls
 

@@ -92,6 +92,13 @@ def load_correlation(source: Correlation | PathLike) -> Correlation:
 
     Raises:
         ModelFileError: If the file is damaged, of another kind, or from a newer depotlab.
+
+    Example:
+        >>> import depotlab
+        >>> release = "examples/simulated_ivivc_release.csv"
+        >>> result = depotlab.ivivc(release, "examples/simulated_ivivc_plasma.csv", reference="IV")
+        >>> depotlab.load_correlation(result.save("ivivc.json")) == result.correlation
+        True
     """
     if isinstance(source, Correlation):
         return source

@@ -12,7 +12,13 @@ from depotlab.core.errors import InputError
 
 @dataclass(frozen=True)
 class Parameter:
-    """One with a lower bound above 0 is fitted on a log scale."""
+    """A number of a law that is fitted. One with a lower bound above 0 is fitted on a log scale.
+
+    Args:
+        name: Its column in the result. End it with its unit, as in half_days.
+        low: The lowest value allowed, in that unit.
+        high: The highest.
+    """
 
     name: str
     low: float
@@ -41,17 +47,38 @@ class Hints:
 
 @dataclass(frozen=True)
 class Law:
-    """`release_pct(days, *parameters)` takes arrays that broadcast. Its answer is cut to 0 to 100%."""
+    """A kinetic law, built in or your own, for `depotlab.fit`.
+
+    Args:
+        name: What the result calls it.
+        release_pct: Gives percent released from days and then each parameter, all arrays that broadcast. Its answer
+            is cut to 0 to 100%.
+        parameters: In the order in which `release_pct` takes them.
+        guesses: Gives one or more sets of starting values from the curves' `Hints`.
+        up_to_pct: The law holds, and is fitted, only up to this percent released.
+        in_order: Puts phases that could swap places in their named order, for values shaped (curve, parameter).
+
+    Example:
+        >>> import depotlab
+        >>> import pandas as pd
+        >>> from depotlab.kinetics import Law, Parameter
+        >>> hyperbola = Law(
+        ...     "hyperbola",
+        ...     lambda days, half_days: 100 * days / (half_days + days),
+        ...     [Parameter("half_days", 1e-3, 1e4)],
+        ...     lambda hints: [(hints.half_days,)],
+        ... )
+        >>> release = pd.DataFrame({"formulation": "A", "time_days": [1, 6, 16], "release_pct": [20, 60, 80]})
+        >>> round(float(depotlab.fit(release, [hyperbola]).to_frame()["half_days"][0]), 2)
+        4.0
+    """
 
     name: str
     release_pct: Callable[..., Any]
     parameters: Sequence[Parameter]
     guesses: Callable[[Hints], Sequence[Sequence[Any]]]
-    """One or more sets of starting values."""
     up_to_pct: float = np.inf
-    """The law holds, and is fitted, only this far."""
     in_order: Callable[[Floats], Floats] = np.asarray
-    """Puts phases that could swap places in their named order, for values shaped (curve, parameter)."""
 
     def at(self, days: Floats, values: Floats) -> Floats:
         """Release at `days` (..., time) for `values` (..., parameter)."""

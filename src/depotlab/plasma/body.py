@@ -14,7 +14,13 @@ MAX_MODES = 10
 
 @dataclass(frozen=True)
 class UnitResponse:
-    """The level in ng/mL after 1 mg at once: the sum of weight × exp(-rate × days), from `lag_days` on."""
+    """The plasma level after 1 mg at once: the sum of weight × exp(-rate × days), from `lag_days` on.
+
+    Args:
+        rates_per_day: Each phase's rate constant, per day.
+        weights: Each phase's level at the start, in ng/mL.
+        lag_days: The days before any drug reaches the blood.
+    """
 
     rates_per_day: tuple[float, ...]
     weights: tuple[float, ...]
@@ -44,7 +50,21 @@ class UnitResponse:
 
 @dataclass(frozen=True)
 class Body:
-    """Give two of clearance, volume and half-life. `peripheral_l` and `exchange_l_per_h` add a second compartment."""
+    """How the body clears the drug. Give two of the first three; two compartments need the clearance and the volume.
+
+    Args:
+        clearance_l_per_h: Clearance, in L/h.
+        volume_l: The central volume of distribution, in L.
+        half_life_h: The elimination half-life, in hours.
+        peripheral_l: A second compartment's volume, in L.
+        exchange_l_per_h: The clearance between the two compartments, in L/h.
+        bioavailability: The share of released drug that reaches the blood, up to 1.
+
+    Example:
+        >>> from depotlab.plasma import Body
+        >>> Body(clearance_l_per_h=5, volume_l=100).response().weights  # ng/mL just after 1 mg
+        (10.0,)
+    """
 
     clearance_l_per_h: float | None = None
     volume_l: float | None = None
@@ -82,7 +102,16 @@ class Body:
 
 @dataclass(frozen=True)
 class Regimen:
-    """What is given and when, the therapeutic window, and how time in the body compares with time in vitro."""
+    """What is given and when, and the therapeutic window.
+
+    Args:
+        depot_mg: The mg of drug in each dose.
+        doses: How many doses are given.
+        every_days: The days between doses. The trough is taken this long after the last.
+        min_ng_per_ml: The window's lower end, in ng/mL.
+        max_ng_per_ml: Its upper end, in ng/mL.
+        time_scale: Days in the body for each day in vitro; 1 if not given.
+    """
 
     depot_mg: float
     doses: int = 1
@@ -90,7 +119,6 @@ class Regimen:
     min_ng_per_ml: float | None = None
     max_ng_per_ml: float | None = None
     time_scale: float | None = None
-    """Days in the body for each day in vitro."""
 
     def __post_init__(self) -> None:
         check_range("depot_mg", self.depot_mg, 1e-6, 1e6)

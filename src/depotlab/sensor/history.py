@@ -134,7 +134,14 @@ def read_history(log: PathLike, last: int | None = None) -> History:
         A result, with the standing `alarm`.
 
     Example:
-        >>> depotlab.save(read_history("line-1.csv"), "readings.xlsx")
+        >>> import depotlab
+        >>> from depotlab.sensor import Watcher, read_history
+        >>> spectra = "examples/simulated_extrusion.csv"
+        >>> report = depotlab.train_sensor(spectra, "release_6h_pct", learner="pls", preprocess="snv", splits=0)
+        >>> rows = Watcher(report.save("sensor.zip"), spectra, "line.csv", {"release_6h_pct": (None, 8)}).once()
+        >>> history = read_history("line.csv", last=5)
+        >>> len(history.to_frame()), history.totals.spectra
+        (5, 84)
     """
     with opened_ledger(Path(log).resolve()) as ledger:
         settings = ledger.settings()
@@ -158,7 +165,23 @@ def read_history(log: PathLike, last: int | None = None) -> History:
 
 
 def standing_alarm(log: PathLike) -> Alarm | None:
-    """The alarm of the watch that has this log; None if all were acknowledged, or there were none."""
+    """Find the alarm that nobody has acknowledged yet.
+
+    Args:
+        log: The watch's log.
+
+    Returns:
+        How many readings raised it, their files and causes; None if all were acknowledged, or there were none.
+
+    Example:
+        >>> import depotlab
+        >>> from depotlab.sensor import Watcher, standing_alarm
+        >>> spectra = "examples/simulated_extrusion.csv"
+        >>> report = depotlab.train_sensor(spectra, "release_6h_pct", learner="pls", preprocess="snv", splits=0)
+        >>> rows = Watcher(report.save("sensor.zip"), spectra, "line.csv", {"release_6h_pct": (None, 8)}).once()
+        >>> standing_alarm("line.csv").files
+        ['simulated_extrusion.csv']
+    """
     with opened_ledger(Path(log).resolve()) as ledger:
         return _alarm_in(ledger)
 
@@ -184,8 +207,16 @@ def acknowledge(log: PathLike, through: int) -> int:
         How many readings were acknowledged.
 
     Example:
-        >>> if alarm := standing_alarm("line-1.csv"):
-        ...     acknowledge("line-1.csv", alarm.through)
+        >>> import depotlab
+        >>> from depotlab.sensor import Watcher, acknowledge, standing_alarm
+        >>> spectra = "examples/simulated_extrusion.csv"
+        >>> report = depotlab.train_sensor(spectra, "release_6h_pct", learner="pls", preprocess="snv", splits=0)
+        >>> rows = Watcher(report.save("sensor.zip"), spectra, "line.csv", {"release_6h_pct": (None, 8)}).once()
+        >>> alarm = standing_alarm("line.csv")
+        >>> acknowledge("line.csv", alarm.through) == alarm.count
+        True
+        >>> standing_alarm("line.csv") is None
+        True
     """
     if standing_alarm(log) is None:
         return 0

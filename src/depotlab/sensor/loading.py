@@ -41,8 +41,10 @@ def read_spectra(source: SpectraSource, axis_unit: str | None = None, progress: 
         The spectra on one rising axis. Absorbance that is mixed with transmittance or reflectance comes as absorbance.
 
     Example:
-        >>> read_spectra("examples/simulated_extrusion.csv").unit
-        'cm-1'
+        >>> from depotlab.sensor import read_spectra
+        >>> spectra = read_spectra("examples/simulated_extrusion.csv")
+        >>> float(spectra.axis[0]), float(spectra.axis[-1]), spectra.unit
+        (6100.0, 6700.0, 'cm-1')
     """
     if axis_unit is not None and axis_unit not in UNITS:
         raise unknown_choice("axis_unit", axis_unit, UNITS)

@@ -164,7 +164,26 @@ class Sensor:
 
 
 def load_sensor(sensor: Sensor | PathLike) -> Sensor:
-    """From a model file."""
+    """Open a sensor that was trained and saved.
+
+    Args:
+        sensor: The file's path. A sensor is passed through.
+
+    Returns:
+        The sensor. Its `predict(spectra)` gives each target with a 90% interval, and an outlier flag.
+
+    Raises:
+        ModelFileError: If the file is damaged, of another kind, or from a newer depotlab.
+
+    Example:
+        >>> import depotlab
+        >>> spectra = "examples/simulated_extrusion.csv"
+        >>> report = depotlab.train_sensor(spectra, "release_6h_pct", learner="pls", preprocess="snv", splits=0)
+        >>> sensor = depotlab.load_sensor(report.save("sensor.zip"))
+        >>> readings = sensor.predict(spectra).to_frame()
+        >>> round(float(readings["release_6h_pct"].mean()), 1)  # The laboratory's mean is 11.5 too.
+        11.5
+    """
     if isinstance(sensor, Sensor):
         return sensor
     with opened_model_file(sensor) as stored:

@@ -56,19 +56,24 @@ def train_sensor(
         process: Process readings, by run or by time.
         results: Laboratory results, by run, by sample or by file.
         inputs: The process values to use. By default, those that are plainly known in line.
-        learner: One learner, in place of a blend.
-        preprocess: Steps, in order.
-        regions: Such as "6100-6700", or "intervals" for backward interval PLS.
+        learner: pls, pcr, lasso, knn, forest or rfe-forest, in place of a blend.
+        preprocess: Some of baseline, msc, snv, smooth, d1 and d2, in order.
+        regions: In the axis's unit, such as "6100-6700", or "intervals" for backward interval PLS.
         axis_unit: nm, cm-1 or raman, where the spectra do not say.
         splits: How many, for the Monte-Carlo cross-validation.
         seed: Fixes everything that is random.
         progress: Called with a task, the steps done and their total.
 
     Returns:
-        The report, whose `save` writes the sensor.
+        The report, with each target's error in its own unit beside that of the mean. Its `save` writes the sensor.
 
     Example:
-        >>> train_sensor("examples/simulated_extrusion.csv", "tensile_strength_mpa").save("sensor.zip")
+        >>> import depotlab
+        >>> spectra = "examples/simulated_extrusion.csv"
+        >>> report = depotlab.train_sensor(spectra, "release_6h_pct", learner="pls", preprocess="snv", splits=0)
+        >>> scores = report.to_frame().iloc[0]
+        >>> bool(scores["rmse"] < scores["baseline_rmse"])
+        True
     """
     inputs, preprocess = ([names] if isinstance(names, str) else names for names in (inputs, preprocess))
     targets = [targets] if isinstance(targets, str) else targets

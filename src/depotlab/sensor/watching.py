@@ -29,8 +29,8 @@ class Watcher:
         sensor: A sensor, or its file.
         source: A folder that fills, or a table that grows.
         log: The CSV file to write. With the same log, a new watcher goes on where the last one ended.
-        limits: Each target's lower and upper specification, of which either may be None. By default, those that the
-            watch with this log had last.
+        limits: Each target's lower and upper specification in its own unit, of which either may be None. By default,
+            those that the watch with this log had last.
         process: A file of process readings, which may grow too.
         axis_unit: nm, cm-1 or raman, where the spectra do not say.
 
@@ -41,9 +41,13 @@ class Watcher:
         passed_over: The files that the last poll found to be no spectra, and why. Each is named once.
 
     Example:
-        >>> watcher = Watcher("sensor.zip", "spectra", "line-1.csv", {"tensile_strength_mpa": (30, 45)})
-        >>> rows = watcher.poll()
-        >>> print(watcher.alarm() or "All is well.")
+        >>> import depotlab
+        >>> from depotlab.sensor import Watcher
+        >>> spectra = "examples/simulated_extrusion.csv"
+        >>> report = depotlab.train_sensor(spectra, "release_6h_pct", learner="pls", preprocess="snv", splits=0)
+        >>> watcher = Watcher(report.save("sensor.zip"), spectra, "line.csv", {"release_6h_pct": (None, 8)})
+        >>> len(watcher.once()), len(watcher.once())
+        (84, 0)
     """
 
     def __init__(

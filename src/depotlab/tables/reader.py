@@ -36,8 +36,11 @@ def read_release(source: TableSource, are_running: bool = False) -> pd.DataFrame
     Raises:
         AmbiguityError: If the table can be read in two ways. It names the option that settles it.
 
-    >>> read_release(Source.pasted("Time (h),A (%)\\n12,5\\n48,20")).to_numpy().tolist()
-    [['A', 0.5, 5.0], ['A', 2.0, 20.0]]
+    Example:
+        >>> import depotlab
+        >>> import pandas as pd
+        >>> depotlab.read_release(pd.DataFrame({"Time (h)": [12, 48], "A (%)": [5, 20]})).to_numpy().tolist()
+        [['A', 0.5, 5.0], ['A', 2.0, 20.0]]
     """
     chosen = as_source(source)
     remarks = Remarks()
@@ -60,7 +63,7 @@ def read_measurements(source: TableSource, are_running: bool = False) -> pd.Data
 
 
 def read_formulations(source: TableSource) -> pd.DataFrame:
-    """Read recipes.
+    """Read a table of recipes, with its columns named and converted as docs/files.md lists them.
 
     Args:
         source: A path, a DataFrame, or a `Source` with reading options.
@@ -68,8 +71,11 @@ def read_formulations(source: TableSource) -> pd.DataFrame:
     Returns:
         A row for each formulation. Known columns have the product's names and units, and others keep their own.
 
-    >>> read_formulations(Source.pasted("Batch,Size (nm)\\nA,800")).to_dict("records")
-    [{'formulation': 'A', 'particle_size_um': 0.8}]
+    Example:
+        >>> import depotlab
+        >>> import pandas as pd
+        >>> depotlab.read_formulations(pd.DataFrame({"Batch": ["A"], "Size (nm)": [800]})).to_dict("records")
+        [{'formulation': 'A', 'particle_size_um': 0.8}]
     """
     chosen = as_source(source)
     remarks = Remarks()
@@ -88,8 +94,11 @@ def read_plasma(source: TableSource) -> pd.DataFrame:
         formulation, time_days, plasma_ng_per_ml and below_loq, and subject and dose_mg where there are any.
         A level below the limit of quantification is 0, and is named in a `ReadingWarning`.
 
-    >>> read_plasma(Source.pasted("Time (h),A (ng/mL)\\n12,5")).to_numpy().tolist()
-    [['A', 0.5, 5.0, False]]
+    Example:
+        >>> import depotlab
+        >>> import pandas as pd
+        >>> depotlab.read_plasma(pd.DataFrame({"Time (h)": [12], "A (µg/L)": [5]})).round(6).to_numpy().tolist()
+        [['A', 0.5, 5.0, False]]
     """
     chosen = as_source(source)
     remarks = Remarks()

@@ -49,42 +49,53 @@ def column_question(question: str, header: str, *meanings: str) -> AmbiguityErro
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """A table with its reading options. `data` is a path, a DataFrame, or a file's bytes with its `name`.
+    """A table with its reading options. It stands wherever a table does.
 
-    >>> Source("lab.xlsx", time_unit="h", columns={"Partikelgröße": "particle size (nm)"}).label
-    'lab.xlsx'
+    Args:
+        data: A path, a DataFrame, or a file's bytes.
+        name: What messages call it. With bytes, the file's name.
+        sheet: A sheet's name or its position from 1; "all" joins every sheet that holds release.
+        time_unit: For times that state no unit: s, min, h, d, wk or mo.
+        release_unit: percent, fraction, an amount (ng, ug, mg) or a concentration (such as ug/mL).
+        dose_mg: The mg of drug in each vessel at the start, for amounts and concentrations.
+        start: When the study began, for clock times: a date and time, or "first" for each batch's first sample.
+        vessel_ml: The mL of medium in each vessel, for concentrations.
+        sample_ml: The mL of each sample, for concentrations.
+        sampling: What follows a sample: the medium is replaced, not-replaced, or there is a full-exchange.
+        amounts: Whether the values are cumulative, per-sample, or the drug remaining.
+        decimal: The decimal mark, point or comma, where the numbers do not show it.
+        date_order: day-first or month-first, where the dates do not show it.
+        loading_pct: The drug loading in percent by weight, for amounts per mg of depot.
+        repeats: Whether unlike curves under one name are replicates or batches.
+        encoding: A text file's encoding, such as cp1251, where it is not found.
+        columns: What columns are, by their headers: a meaning from docs/files.md, with any unit in brackets.
+
+    Example:
+        >>> import depotlab
+        >>> import pandas as pd
+        >>> table = pd.DataFrame({"Zeit": [12, 48], "A": [0.05, 0.2]})
+        >>> source = depotlab.Source(table, columns={"Zeit": "time (h)"}, release_unit="fraction")
+        >>> depotlab.read_release(source).to_numpy().tolist()
+        [['A', 0.5, 5.0], ['A', 2.0, 20.0]]
     """
 
     data: PathLike | bytes | pd.DataFrame = field(repr=False)
     name: str | None = None
     sheet: str | None = None
-    """A sheet's name or its position from 1; "all" joins every sheet that holds release."""
     time_unit: str | None = None
-    """For times that state no unit: s, min, h, d, wk or mo."""
     release_unit: str | None = None
-    """percent, fraction, an amount (ng, ug, mg) or a concentration (such as ug/mL)."""
     dose_mg: float | None = None
-    """Drug in each vessel at the start, for amounts and concentrations."""
     start: str | datetime | None = None
-    """When the study began, for clock times: a date and time, or "first" for each batch's first sample."""
     vessel_ml: float | None = None
     sample_ml: float | None = None
     sampling: str | None = None
-    """What follows a sample: the medium is replaced, not-replaced, or there is a full-exchange."""
     amounts: str | None = None
-    """Whether the values are cumulative, per-sample, or the drug remaining."""
     decimal: str | None = None
-    """The decimal mark, point or comma, where the numbers do not show it."""
     date_order: str | None = None
-    """day-first or month-first, where the dates do not show it."""
     loading_pct: float | None = None
-    """The drug loading, for amounts per mg of depot."""
     repeats: str | None = None
-    """Whether unlike curves under one name are replicates or batches."""
     encoding: str | None = None
-    """A text file's encoding, such as cp1251, where it is not found."""
     columns: Mapping[str, str] = field(default_factory=dict)
-    """What columns are, by their headers: a key of `MEANINGS` or a usual name, with any unit in brackets."""
 
     def __post_init__(self) -> None:
         for option in ("dose_mg", "vessel_ml", "sample_ml", "loading_pct"):

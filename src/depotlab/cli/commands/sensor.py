@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from depotlab.cli import options
+from depotlab.cli.contents import SensorCommands
 from depotlab.cli.output import Output, progress_bar
 from depotlab.cli.reading import Reading, reads_general_tables
 from depotlab.core.errors import InputError
@@ -25,7 +26,7 @@ DEFAULT_LOG = Path("sensor-log.csv")
 
 app = typer.Typer()
 sensor = typer.Typer(
-    help="A soft sensor from in-line spectra: train, predict, watch, and its readings and alarms.", no_args_is_help=True
+    cls=SensorCommands, help="Predict laboratory results from in-line spectra: a soft sensor.", no_args_is_help=True
 )
 app.add_typer(sensor, name="sensor")
 

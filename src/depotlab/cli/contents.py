@@ -1,0 +1,86 @@
+"""How `--help` lists the commands: by the user's work, with the main job first."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from typer.core import TyperGroup
+
+Contents = Mapping[str, Mapping[str, str]]
+"""Under each heading, its commands with a line for each. A command's own `--help` says more."""
+
+
+class ListedByWork(TyperGroup):
+    """A command that `contents` does not name is still listed, under "Commands"."""
+
+    contents: ClassVar[Contents]
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        """In the order of `contents`, each with its heading and its line."""
+        listed = []
+        for heading, lines in self.contents.items():
+            for name, line in lines.items():
+                vars(self.commands[name]).update(rich_help_panel=heading, short_help=line)
+                listed.append(name)
+        return listed + [name for name in self.commands if name not in listed]
+
+
+class MainCommands(ListedByWork):
+    """Those of `depotlab`."""
+
+    contents: ClassVar[Contents] = {
+        "Develop a formulation": {
+            "predict": "Predict each recipe's release curve.",
+            "design": "Propose the next batches to make.",
+            "forecast": "Continue a release study that is still running.",
+            "explain": "Show why a prediction is what it is.",
+            "effects": "Show what each setting did in your batches.",
+            "space": "Map the settings that are likely to pass.",
+            "serve": "Open the workbench, to work in your browser.",
+        },
+        "Prepare your files": {
+            "examples": "Write example files to try the commands on.",
+            "template": "Write a workbook or a design brief to fill in.",
+            "read": "Check what depotlab understands of a file.",
+        },
+        "Analyse measured release": {
+            "compare": "Say whether batches release like a reference (f2).",
+            "fit": "Fit kinetic laws, such as Higuchi and Weibull.",
+            "accelerate": "Convert an accelerated test to real time.",
+            "spec": "Propose a release specification from your lots.",
+        },
+        "From the vessel to the body": {
+            "plasma": "Work out the plasma level that a depot gives.",
+            "ivivc": "Correlate release in vitro with plasma levels.",
+        },
+        "Implants and extrusion": {
+            "implant": "Predict, design and calibrate reservoir implants.",
+            "sensor": "Predict laboratory results from in-line spectra.",
+        },
+        "Models of your own": {
+            "train": "Train a model on your own batches.",
+            "evaluate": "Test a kind of model on curves that it has not seen.",
+            "report": "Show again how a saved model or sensor did.",
+            "rank": "Rank the columns of a wide table by how much they matter.",
+            "formula": "Show the equation that a symbolic model found.",
+        },
+        "Published work": {
+            "data": "List, download or add the published data sets.",
+            "reproduce": "Rerun a paper, and set its figures beside ours.",
+        },
+    }
+
+
+class SensorCommands(ListedByWork):
+    """Those of `depotlab sensor`."""
+
+    contents: ClassVar[Contents] = {
+        "Make and use a sensor": {
+            "train": "Learn laboratory results from the spectra of past runs.",
+            "predict": "Predict the results for spectra that you have.",
+        },
+        "Watch a running line": {
+            "watch": "Predict for each new spectrum, and raise alarms.",
+            "readings": "Show a watch's readings and alarms.",
+            "acknowledge": "Say that you have seen an alarm.",
+        },
+    }
