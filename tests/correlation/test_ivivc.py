@@ -206,6 +206,9 @@ def test_the_command_saves_a_correlation_and_never_over_an_input(cli, tmp_path):
 def test_one_workbook_may_hold_both_tables(cli, tmp_path):
     (path := tmp_path / "study.xlsx").write_bytes(workbook_bytes({"PK": plasma_table(), "In vitro": release_table()}))
     command = ["ivivc", path, path, "--clearance-l-per-h=5", "--half-life-h=20", "--json"]
+    assert cli(*command).json["valid"]
+    unsaid = plasma_table().rename(columns={"plasma_ng_per_ml": "Conc (ng/mL)"})
+    path.write_bytes(workbook_bytes({"PK": unsaid, "In vitro": release_table()}))
     assert '--sheet: "In vitro"' in cli(*command).err
     assert cli(*command, "--sheet", "In vitro").json["valid"]
 

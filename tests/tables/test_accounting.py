@@ -150,11 +150,22 @@ def test_a_stray_cell_is_found_before_it_takes_memory(cases):
         ("处方甲", "gb18030", None),
         ("サンプル", "cp932", None),
         ("Серия", "cp1251", "cp1251"),
+        ("Серия", "cp1251", None),
+        ("Größe µ", "cp1252", None),
+        ("제형", "cp949", "cp949"),
     ],
 )
 def test_encodings(name, encoding, given):
     content = f"Batch,Day,Release (%)\n{name},1,5\n{name},7,20\n".encode(encoding)
     assert list(means(Source(content, "lab.csv", encoding=given))) == [name]
+
+
+@pytest.mark.parametrize(("encoding", "is_guessed"), [("cp949", True), ("utf-8", False), ("utf-16", False)])
+def test_a_guess_at_the_script_is_named_with_its_remedy(cli, tmp_path, encoding, is_guessed):
+    path = tmp_path / "lab.csv"
+    path.write_text("Day,제형 (%)\n1,5\n7,20\n", encoding)
+    assert ("--encoding" in cli("read", path).out) == is_guessed
+    assert "--encoding" not in cli("read", path, "--encoding", encoding).out
 
 
 @pytest.mark.parametrize(

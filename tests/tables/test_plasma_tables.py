@@ -4,7 +4,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from depotlab import InputError, Source, read_plasma
+from depotlab import InputError, Source, read_plasma, tables
 from depotlab.core.errors import ReadingWarning
 from depotlab.tables import AmbiguityError, workbook_bytes
 
@@ -89,3 +89,39 @@ def test_read_shows_a_plasma_table_and_leaves_a_mediums_concentrations_to_releas
     assert len(cli("read", path, "--json").json["table"]) == 432
     (medium := tmp_path / "medium.csv").write_text("Day,Conc (ng/mL)\n1,5\n7,20")
     assert "--dose-mg" in cli("read", medium).err
+
+
+@pytest.mark.parametrize(
+    ("cell", "footnote", "levels"),
+    [
+        ("7*", "", [9, 4]),
+        ("7 ± 1*", "", [9, 7, 4]),
+        ("7*", "* p < 0.05", [9, 7, 4]),
+        ("7*", "* Excluded: haemolysed", [9, 4]),
+    ],
+)
+def test_a_star_means_what_it_means_in_a_release_table(cell, footnote, levels):
+    table = read(f"Day,Plasma (ng/mL)\n1,9\n2,{cell}\n3,4\n\n{footnote}")
+    assert table.plasma_ng_per_ml.tolist() == pytest.approx(levels)
+
+
+@pytest.mark.parametrize("sheet", [None, "all"])
+@pytest.mark.parametrize(("level", "found"), [(3, " and plasma levels of 1 formulation"), (-3, "")])
+def test_a_workbook_of_release_and_plasma_gives_each_as_what_it_is(sheet, level, found):
+    plasma = pd.DataFrame({"Day": [1, 2], "Plasma (ng/mL)": [level, 4]})
+    release = pd.DataFrame({"Day": [1, 2], "A (%)": [10, 20]})
+    source = Source(workbook_bytes({"PK": plasma, "In vitro": release}), "study.xlsx", sheet=sheet)
+    understood = tables.read(source)
+    assert understood.summary().lead == f"Found 1 curve with 2 points{found}."
+    assert '"PK"' in " ".join(understood.notes)
+    assert understood.measurements().release_pct.tolist() == [10, 20]
+    with pytest.warns(ReadingWarning, match='"PK" is not read'):
+        assert tables.read_release(source).release_pct.tolist() == [10, 20]
+
+
+def test_release_that_was_tested_in_plasma_is_still_read_beside_its_recipes():
+    recipes = pd.DataFrame({"Batch": ["A"], "Polymer Mw (kDa)": [31]})
+    medium = pd.DataFrame({"Batch": "A", "Day": [1, 2], "Plasma (mg/mL)": [1, 3]})
+    content = workbook_bytes({"Recipes": recipes, "Release": medium})
+    source = Source(content, "study.xlsx", dose_mg=10, vessel_ml=1, sampling="full-exchange")
+    assert tables.read_release(source).release_pct.tolist() == [10, 40]

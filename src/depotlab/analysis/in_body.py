@@ -17,7 +17,7 @@ from depotlab.tables import (
     read_measurements,
     read_plasma,
 )
-from depotlab.tables.plasma import sheets_without_plasma
+from depotlab.tables.plasma import likely_release_sheets
 
 
 def ivivc(
@@ -58,9 +58,9 @@ def ivivc(
 
 
 def _check_sheet_is_named(release: Source, plasma: Source) -> None:
-    """In one workbook, the plasma levels could be taken for concentrations in a release medium."""
+    """In one workbook, plasma levels that are not headed so could be taken for concentrations in a release medium."""
     is_one_file = isinstance(release.data, str | os.PathLike) and str(release.data) == str(plasma.data)
-    if is_one_file and release.sheet is None and (others := sheets_without_plasma(plasma)):
+    if is_one_file and release.sheet is None and (others := likely_release_sheets(plasma)):
         question = f"{release.label} is given for both tables. Which sheet holds the release?"
         raise AmbiguityError(question, "sheet", tuple(others))
 

@@ -12,6 +12,8 @@ from depotlab.core.errors import InputError
 from depotlab.core.formulations import CONDITIONS
 
 MAX_DAYS = 36_500.0
+# Release that never passes this may be written as fractions.
+FRACTION_CEILING = 1.5
 
 
 @dataclass(frozen=True, eq=False)

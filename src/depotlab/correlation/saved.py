@@ -19,7 +19,7 @@ from depotlab.plasma.levels import checked_curves, level_of, release_notes
 
 FORMAT = "depotlab correlation"
 VERSION = 1
-MAX_FILE_BYTES = 100_000
+MAX_JSON_BYTES = 100_000
 # How far past the fitted formulations a batch's time to half release may lie without remark.
 RANGE_SLACK = 1.1
 
@@ -105,7 +105,7 @@ def load_correlation(source: Correlation | PathLike) -> Correlation:
     path = Path(source)
     try:
         with path.open("rb") as file:
-            content = json.loads(file.read(MAX_FILE_BYTES))
+            content = json.loads(file.read(MAX_JSON_BYTES))
     except OSError as error:
         raise InputError(f"Cannot open {path}: {error.strerror}.") from error
     except (ValueError, RecursionError):

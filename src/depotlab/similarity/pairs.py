@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 
 from depotlab.core.arrays import Floats
+from depotlab.core.curves import FRACTION_CEILING
 from depotlab.similarity.profiles import Profile, matching
 from depotlab.similarity.rules import MIN_POINTS, MIN_RESAMPLED_VESSELS, VESSELS, is_very_rapid
 from depotlab.similarity.statistics import multivariate_distance
 from depotlab.similarity.timing import Milestone, Timing, milestones_of, ratio_figures
 from depotlab.similarity.verdicts import BY_BOOTSTRAP, Score, Scorer, days_text, empty_likeness, unfinished
-
-FRACTION_CEILING = 1.5
 
 
 @dataclass(frozen=True, eq=False)

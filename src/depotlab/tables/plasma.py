@@ -11,12 +11,13 @@ from depotlab.core.curves import MAX_DAYS
 from depotlab.core.errors import InputError
 from depotlab.core.result import listed
 from depotlab.tables.blocks.headed import HeadedTable, widest_header_row
-from depotlab.tables.blocks.margins import account_for_rest
+from depotlab.tables.blocks.margins import Caption, account_for_rest, captions_of
+from depotlab.tables.blocks.stars import excluded_by_stars
 from depotlab.tables.grid.cell import is_gap
 from depotlab.tables.grid.grid import Grid
 from depotlab.tables.grid.sheets import candidate_sheets, chosen_sheet, sheets_of
 from depotlab.tables.headers.header import Header
-from depotlab.tables.headers.units import Kind, Unit, folded, unit_named, words_of
+from depotlab.tables.headers.units import Kind, Unit, folded, words_of
 from depotlab.tables.plasma_columns import PlasmaColumns, plasma_columns
 from depotlab.tables.release.times import given_time_unit
 from depotlab.tables.remarks import Remarks
@@ -52,9 +53,10 @@ def plasma_of(sheets: list[Grid], source: Source, remarks: Remarks) -> pd.DataFr
             shared[name] = _names(table, position, name)
     if columns.dose is not None:
         shared["dose_mg"] = _doses_mg(table, columns.dose)
+    captions = captions_of(grid, table.used)
     parts = []
     for position, name in columns.levels.items():
-        levels = _levels(table, position, remarks)
+        levels = _levels(table, position, captions, remarks)
         own = {"plasma_ng_per_ml": levels.ng_per_ml, "below_loq": levels.is_below_limit}
         parts.append(pd.DataFrame({**_labels(columns, name, grid), **shared, **own}))
     account_for_rest(grid, table.used, "plasma levels", remarks)
@@ -65,9 +67,11 @@ def plasma_of(sheets: list[Grid], source: Source, remarks: Remarks) -> pd.DataFr
     return samples[[name for name in order if name in samples]].reset_index(drop=True)
 
 
-def sheets_without_plasma(source: Source) -> list[str]:
-    """The names of a workbook's other sheets."""
-    return [table.grid.sheet for table in map(_headed, sheets_of(source, Remarks())) if not _holds_plasma(table)]
+def likely_release_sheets(source: Source) -> list[str]:
+    """The names of a workbook's other sheets, if one could be taken for plasma levels or for a release medium's."""
+    sheets = [sheet for sheet in sheets_of(source, Remarks()) if not says_plasma(sheet)]
+    others = [sheet.sheet for sheet in sheets if not _holds_plasma(_headed(sheet))]
+    return others if len(others) < len(sheets) else []
 
 
 def says_plasma(sheet: Grid) -> bool:
@@ -132,9 +136,7 @@ def _in_own_unit(table: HeadedTable, position: int, values: Floats, kind: Kind, 
     """By each cell's unit, or else the header's, or else `default`. None where some number has none."""
     unit = table.header(position).unit or default
     factors = np.full(len(values), unit.factor if unit and unit.kind == kind and not unit.basis else np.nan)
-    for symbol in table.grid.symbols(table.rows, position):
-        has_it = table.grid.unit[table.rows, position] == symbol
-        stated = unit_named(symbol)
+    for stated, has_it in table.grid.stated_units(table.rows, position):
         if stated is None or stated.kind != kind:
             raise table.grid.error(table.rows[has_it][0], position, table.titles[position], "a plain number.")
         factors[has_it] = stated.factor
@@ -168,7 +170,7 @@ def _doses_mg(table: HeadedTable, position: int) -> Floats:
     return doses
 
 
-def _levels(table: HeadedTable, position: int, remarks: Remarks) -> _Levels:
+def _levels(table: HeadedTable, position: int, captions: list[Caption], remarks: Remarks) -> _Levels:
     grid = table.grid
     rows = table.rows
     title = table.titles[position]
@@ -186,16 +188,16 @@ def _levels(table: HeadedTable, position: int, remarks: Remarks) -> _Levels:
     if len(bad := rows[mg_per_ml < 0]):
         raise grid.error(bad[0], position, "the plasma level", "0 or more, or a mark such as BLQ.")
 
-    is_starred = grid.starred[rows, position]
+    is_excluded = excluded_by_stars(grid, rows, [position], captions, remarks)[:, 0]
     if is_below_limit.any():
         cells = grid.quoted(rows[is_below_limit], position)
         remarks.assumptions.append(f"{grid.place}: below the limit of quantification, and taken as 0: {cells}.")
-    if len(left_out := rows[(is_text & ~is_below_limit) | is_starred]):
+    if len(left_out := rows[(is_text & ~is_below_limit) | is_excluded]):
         remarks.losses.append(f"{grid.place}: missing or starred, and left out: {grid.quoted(left_out, position)}.")
     if len(empty := rows[~grid.filled[rows, position]]):
         remarks.assumptions.append(
             f'{grid.place}: empty cells under "{title}" ({len(empty):,}, from {grid.address(empty[0], position)}) are '
             "taken as not sampled. Write BLQ in any that were below the limit of quantification."
         )
-    ng_per_ml = np.where(is_starred, np.nan, mg_per_ml / MG_PER_NG)
+    ng_per_ml = np.where(is_excluded, np.nan, mg_per_ml / MG_PER_NG)
     return _Levels(np.where(is_below_limit, 0, ng_per_ml), is_below_limit)

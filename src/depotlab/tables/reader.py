@@ -1,6 +1,7 @@
 """The one reader that every command and function takes its tables through, whether files or DataFrames."""
 
 import warnings
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -130,9 +131,11 @@ def read(source: TableSource) -> Understood:
     remarks = Remarks()
     sheets = _lab_sheets(chosen, remarks)
     asked_for = candidate_sheets(sheets, chosen)
-    if all(map(says_plasma, asked_for)):
+    plasma_sheets = [sheet for sheet in asked_for if says_plasma(sheet)]
+    if len(plasma_sheets) == len(asked_for):
         samples = plasma_of(asked_for, chosen, remarks)
         return Understood(chosen.label, release=None, recipes=None, notes=remarks.all(), plasma=settled(samples))
+    sheets = [sheet for sheet in sheets if sheet not in plasma_sheets]
     header = header_rows(sheets, chosen)[0]
     has_recipes = header.names_an_input
     release: ReleaseTable | None = None
@@ -144,11 +147,11 @@ def read(source: TableSource) -> Understood:
         if not has_recipes:
             raise
     recipes = _recipes_beside(release, header, sheets, chosen, remarks) if has_recipes else None
+    plasma = _plasma_beside(plasma_sheets, chosen, remarks) if plasma_sheets else None
     used = {name for found in (release, recipes) if found for name in found.sheets}
+    used |= {sheet.sheet for sheet in plasma_sheets}
     _name_unread_sheets(asked_for, used, remarks)
-    present = explained_among(sheets, chosen.columns) | misspelt_among(sheets, chosen.columns)
-    if absent := [f'"{header}"' for header in chosen.columns if header not in present]:
-        remarks.assumptions.append(f"{chosen.label} has no column headed {listed(absent)}.")
+    _name_absent_headers([*sheets, *plasma_sheets], chosen, remarks)
     is_prediction = release is not None and release.is_prediction
     if is_prediction:
         remarks.assumptions.insert(0, _is_prediction(chosen))
@@ -158,6 +161,7 @@ def read(source: TableSource) -> Understood:
         recipes=settled(recipes.recipes) if recipes else None,
         notes=remarks.all(),
         is_prediction=is_prediction,
+        plasma=plasma,
     )
 
 
@@ -170,11 +174,21 @@ def _lab_sheets(source: Source, remarks: Remarks) -> list[Grid]:
 
 def _release(source: Source, remarks: Remarks, are_running: bool) -> ReleaseTable:
     sheets = _lab_sheets(source, remarks)
-    found = release_of(sheets, source, remarks, are_running)
+    found = _release_before_plasma(sheets, source, remarks, are_running)
     unread = [sheet for sheet in candidate_sheets(sheets, source) if sheet.sheet not in found.sheets]
     # A sheet of recipes is another reader's.
     _name_unread_sheets([sheet for sheet in unread if not likeliest_header(sheet).names_an_input], set(), remarks)
     return found
+
+
+def _release_before_plasma(sheets: list[Grid], source: Source, remarks: Remarks, are_running: bool) -> ReleaseTable:
+    """Release may be tested in plasma, but such a sheet is taken only if it is named or no other holds release."""
+    has_choice = len(candidate_sheets(sheets, source)) > 1
+    others = [sheet for sheet in sheets if not says_plasma(sheet)] if has_choice else sheets
+    if 0 < len(others) < len(sheets):
+        with suppress(NoReleaseError):
+            return release_of(others, source, remarks, are_running)
+    return release_of(sheets, source, remarks, are_running)
 
 
 def _is_prediction(source: Source) -> str:
@@ -196,6 +210,25 @@ def _recipes_beside(
         return None
     remarks.add(own_remarks)
     return recipes
+
+
+def _plasma_beside(sheets: list[Grid], source: Source, remarks: Remarks) -> pd.DataFrame | None:
+    """A fault in the plasma levels does not hide the release or the recipes."""
+    own_remarks = Remarks()
+    try:
+        samples = plasma_of(sheets, source, own_remarks)
+    except InputError as error:
+        remarks.losses.append(f"The plasma levels were not read. {error}")
+        return None
+    remarks.assumptions.append(f"{sheets[0].place} holds plasma levels, which only a correlation uses.")
+    remarks.add(own_remarks)
+    return settled(samples)
+
+
+def _name_absent_headers(sheets: list[Grid], source: Source, remarks: Remarks) -> None:
+    present = explained_among(sheets, source.columns) | misspelt_among(sheets, source.columns)
+    if absent := [f'"{header}"' for header in source.columns if header not in present]:
+        remarks.assumptions.append(f"{source.label} has no column headed {listed(absent)}.")
 
 
 def _name_unread_sheets(sheets: list[Grid], used: set[str], remarks: Remarks) -> None:

@@ -13,7 +13,7 @@ from depotlab.tables.release.table import prediction_question
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Understood(Result):
-    """What was found in a file: release, recipes, both, or else plasma levels."""
+    """What was found in a file: any of release, recipes and plasma levels."""
 
     label: str
     release: pd.DataFrame | None
@@ -24,8 +24,8 @@ class Understood(Result):
     plasma: pd.DataFrame | None = None
 
     def measurements(self) -> pd.DataFrame | None:
-        """The release, for work that learns from it. A prediction is refused, and so are plasma levels."""
-        if self.plasma is not None:
+        """The release, for work that learns from it. A prediction is refused, and so are plasma levels alone."""
+        if self.plasma is not None and self.release is None and self.recipes is None:
             raise InputError(f"{self.label} holds plasma levels, and no release. The ivivc command takes those.")
         if self.is_prediction:
             raise prediction_question(self.label)

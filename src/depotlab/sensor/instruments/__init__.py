@@ -16,8 +16,8 @@ from depotlab.sensor.instruments.trace import MICROMETRES, FormatError, OtherCon
 from depotlab.sensor.ordinates import on_its_scale
 from depotlab.sensor.spectra import NANOMETRES, NoSpectraError, Spectra
 from depotlab.sensor.stacking import stacked
+from depotlab.tables.grid.limits import MAX_FILE_BYTES
 
-MAX_FILE_BYTES = 200_000_000
 MAX_SERIES_SECONDS = 10 * 365 * 86_400
 _FORMATS = {".jdx": "JCAMP-DX", ".dx": "JCAMP-DX", ".jcm": "JCAMP-DX", ".jcamp": "JCAMP-DX", ".spc": "SPC"}
 _READERS = {"JCAMP-DX": read_jcamp, "SPC": read_spc, "OPUS": read_opus}

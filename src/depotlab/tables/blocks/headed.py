@@ -9,7 +9,7 @@ from depotlab.tables.grid.cell import CLOCK, DATE, is_gap
 from depotlab.tables.grid.grid import Grid
 from depotlab.tables.headers.header import Header, header_of
 from depotlab.tables.headers.labels import Statistic, is_blank_unit, is_remark, is_unit, statistic_named, summary_rows
-from depotlab.tables.headers.units import Kind, Unit, unit_named
+from depotlab.tables.headers.units import Kind, Unit
 
 SEARCHED_ROWS = 40
 SAMPLED_CELLS = 1_000
@@ -98,12 +98,12 @@ class HeadedTable:
     def numbers_in_one_unit(self, column: int, what: str) -> Floats:
         """Cells such as "30 min" and "2 h" in the header's unit, or else in the first that is stated."""
         values = self.numbers(column, what)
-        stated = [unit for symbol in self.grid.symbols(self.rows, column) if (unit := unit_named(symbol))]
+        stated = [(unit, has_it) for unit, has_it in self.grid.stated_units(self.rows, column) if unit]
         if not stated:
             return values
-        target = self.header(column).unit or stated[0]
-        for unit in stated:
-            has_it = self.grid.unit[self.rows, column] == unit.symbol
+        first_unit, _ = stated[0]
+        target = self.header(column).unit or first_unit
+        for unit, has_it in stated:
             if unit.kind != target.kind and len(stated) > 1:
                 raise self.grid.error(self.rows[has_it][0], column, what, f"a number in {target.symbol}.")
             if unit.kind == target.kind and unit != target:

@@ -15,6 +15,7 @@ from depotlab.tables.grid.cell import CLOCK, DATE, EMPTY, UNCLEAR, Cell, cell_of
 from depotlab.tables.grid.numerals import Marks
 from depotlab.tables.headers.glossary import Glossary
 from depotlab.tables.headers.header import Header
+from depotlab.tables.headers.units import Unit, unit_named
 from depotlab.tables.source import CHOICES, AmbiguityError
 
 HEAD_ROWS = 30
@@ -151,6 +152,10 @@ class Grid:
         """The units, and marks in place of a unit, that some cells state, in their order."""
         stating = rows[self.has_unit[rows, column]]
         return list(dict.fromkeys(self.unit[stating, column].tolist()))
+
+    def stated_units(self, rows: Ints, column: int) -> list[tuple[Unit | None, Bools]]:
+        """Each unit that some cells state, with which of `rows` state it. It is None for a mark that is no unit."""
+        return [(unit_named(symbol), self.unit[rows, column] == symbol) for symbol in self.symbols(rows, column)]
 
     def numbers(self, rows: Ints, column: int) -> Floats:
         """The values of some cells, unless one could be read in two ways."""

@@ -77,7 +77,7 @@ def _key(name: str) -> str:
 def _file_sheets(source: Source, remarks: Remarks) -> list[Grid]:
     content = file_bytes(source)
     if not is_workbook(content):
-        table = text_table(content, source.label, source.encoding)
+        table = text_table(content, source.label, source.encoding, remarks)
         return [Grid.of(source.label, Path(source.label).stem, table.raw, source.decimal, table.separator)]
     grids = []
     for sheet in worksheets(content, source.label):

@@ -12,9 +12,13 @@ import pandas as pd
 from depotlab.core.arrays import Objects
 from depotlab.core.errors import InputError
 from depotlab.tables.grid.limits import check_cells
+from depotlab.tables.remarks import Remarks
 
 # What Excel and instruments save in the West, China and Japan. Offered more, chardet takes µ and ° for other scripts.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030", "cp932")
+# No Western word has so many accents in a row, so Cyrillic can then be offered too.
+_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4,40}")
+SNIFFED_BYTES = 100_000
 SEPARATORS = "\t;,|"
 SNIFFED_LINES = 200
 # A comma may be a decimal mark, so it must split clearly more lines than any other separator.
@@ -30,9 +34,9 @@ class TextTable:
     separator: str
 
 
-def text_table(content: bytes, label: str, encoding: str | None) -> TextTable:
+def text_table(content: bytes, label: str, encoding: str | None, remarks: Remarks) -> TextTable:
     """Decode a file and split it into cells."""
-    text = _decoded(content, label, encoding)
+    text = _decoded(content, label, encoding, remarks)
     if not text.strip():
         raise InputError(f"{label} is empty.")
     lines = text.splitlines()
@@ -59,10 +63,12 @@ def text_table(content: bytes, label: str, encoding: str | None) -> TextTable:
     return TextTable(frame.to_numpy(object), separator)
 
 
-def _decoded(content: bytes, label: str, encoding: str | None) -> str:
+def _decoded(content: bytes, label: str, encoding: str | None, remarks: Remarks) -> str:
     import chardet
 
-    offered = [encoding] if encoding else ENCODINGS
+    word = _OTHER_SCRIPT.search(content, endpos=SNIFFED_BYTES)
+    usual = (*ENCODINGS, "cp1251") if word else ENCODINGS
+    offered = [encoding] if encoding else usual
     try:
         found = chardet.detect(content, include_encodings=offered, max_bytes=len(content) + 1, no_match_encoding=None)
     except ValueError as error:
@@ -72,6 +78,13 @@ def _decoded(content: bytes, label: str, encoding: str | None) -> str:
     if found["encoding"] is None:
         raise InputError(
             f"{label} is not a table. Expected .xlsx, .xls, .ods, or text in a usual encoding (--encoding)."
+        )
+    # A few words are too little to tell Korean from Chinese, or Greek from Cyrillic.
+    if word and not encoding and not found["encoding"].casefold().startswith("utf"):
+        sample = word[0].decode(found["encoding"], errors="ignore")
+        remarks.assumptions.append(
+            f'{label} is read as {found["encoding"]}. If "{sample}" is not what it says, save it as CSV UTF-8, '
+            "or give --encoding, such as cp949 for Korean."
         )
     return content.decode(found["encoding"], errors="replace")
 

@@ -65,9 +65,7 @@ def quantity_values(table: HeadedTable, position: int, header: Header, name: str
         question = f'{cell}: the unit of "{title}" does not fit "{QUANTITIES[name].label}".'
         raise column_question(question, title, *meanings_for(name, title), OWN)
     values = _converted(written, header.unit, name)
-    for symbol in grid.symbols(table.rows, position):
-        has_it = grid.unit[table.rows, position] == symbol
-        unit = unit_named(symbol)
+    for unit, has_it in grid.stated_units(table.rows, position):
         if unit is None or unit.kind not in kinds_for(name):
             raise grid.error(
                 table.rows[has_it][0], position, name, f"a number in {QUANTITIES[name].unit or 'no unit'}."

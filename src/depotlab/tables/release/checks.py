@@ -7,12 +7,13 @@ from itertools import pairwise
 import numpy as np
 
 from depotlab.core.arrays import Bools
+from depotlab.core.curves import FRACTION_CEILING
 from depotlab.core.result import listed
 from depotlab.tables.headers.roles import Role
 from depotlab.tables.release import shapes
 from depotlab.tables.release.choosing import ReleaseBlock
 from depotlab.tables.release.points import Points
-from depotlab.tables.release.scales import FRACTION_CEILING, OWN_RELEASE_HEADER, Counting
+from depotlab.tables.release.scales import OWN_RELEASE_HEADER, Counting
 from depotlab.tables.release.series import Series
 from depotlab.tables.remarks import Remarks
 from depotlab.tables.source import CHOICES, AmbiguityError, Source, column_question

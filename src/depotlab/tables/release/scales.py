@@ -6,6 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
+from depotlab.core.curves import FRACTION_CEILING
 from depotlab.core.errors import unknown_choice
 from depotlab.core.result import listed
 from depotlab.tables.headers.header import header_of, unexplained
@@ -19,7 +20,6 @@ from depotlab.tables.remarks import Remarks
 from depotlab.tables.source import AmbiguityError, Source, column_question
 
 OWN_RELEASE_HEADER = "release_pct"
-FRACTION_CEILING = 1.5
 PERCENT_CEILING = 150.0
 COMMON_UNITS = ("percent", "fraction", "ug", "mg", "ug/mL", "mg/mL", "ug/mg")
 _FOREIGN_KINDS = (Kind.OTHER, Kind.AMOUNT)

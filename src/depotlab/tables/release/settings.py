@@ -181,9 +181,7 @@ def _column_values(block: Block, name: str, column: int, remarks: Remarks) -> Fl
     headers = [grid.header(row, column) for row in block.header_rows]
     written = grid.value[rows, column] if name == "loading_pct" else grid.numbers(rows, column)
     values = _converted(name, written, next((header.unit for header in headers if header.unit), None))
-    for symbol in grid.symbols(rows, column):
-        has_it = grid.unit[rows, column] == symbol
-        unit = unit_named(symbol)
+    for unit, has_it in grid.stated_units(rows, column):
         values[has_it] = _converted(name, written[has_it], unit) if unit else np.nan
     unusable = rows[grid.filled[rows, column] & np.isnan(values)]
     if len(unusable) and name in CONDITIONS:

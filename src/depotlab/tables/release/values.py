@@ -1,12 +1,12 @@
 """The numbers in a block's columns of release, as written, with every cell that is left out named."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from depotlab.core.arrays import Bools, Floats, crossing
 from depotlab.tables.blocks.block import Block
+from depotlab.tables.blocks.stars import excluded_by_stars
 from depotlab.tables.grid.cell import UNCLEAR, is_gap
 from depotlab.tables.headers.statements import sample_size, says_standard_error
 from depotlab.tables.headers.units import RELEASE_KINDS, Unit, unit_named
@@ -14,8 +14,6 @@ from depotlab.tables.release.choosing import ReleaseBlock
 from depotlab.tables.release.rows import NO_ROW, Rows
 from depotlab.tables.release.series import Series
 from depotlab.tables.remarks import Remarks
-
-_STAR_FOR_EXCLUSION = re.compile(r"exclu|outlier|omit|reject|discard", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +34,7 @@ def values_of(item: ReleaseBlock, rows: Rows, remarks: Remarks) -> list[Values]:
     columns = [series.column for series in item.layout.series]
     cells = crossing(block.rows, columns)
     is_excluded = item.layout.marks.excluded(columns)
-    is_excluded |= _excluded_by_stars(item, columns, remarks)
+    is_excluded |= excluded_by_stars(grid, block.rows, columns, item.margins.statements, remarks)
     _name_left_out(block, columns, is_excluded & grid.filled[cells], "they are marked so", remarks)
     is_gap_or_word = grid.is_text[cells] & ~is_excluded
     _check_gaps(block, columns, is_gap_or_word)
@@ -50,24 +48,6 @@ def values_of(item: ReleaseBlock, rows: Rows, remarks: Remarks) -> list[Values]:
         numbers[~rows.is_measured] = np.nan
         found.append(Values(series, numbers, sd, is_excluded[:, position], _unit_in_cells(block, series, rows)))
     return found
-
-
-def _excluded_by_stars(item: ReleaseBlock, columns: list[int], remarks: Remarks) -> Bools:
-    """GraphPad Prism stars each excluded value. A star after an SD, or with a footnote, says something else."""
-    block = item.block
-    cells = crossing(block.rows, columns)
-    is_starred = block.grid.starred[cells]
-    if not is_starred.any():
-        return is_starred
-    footnotes = [caption.text for caption in item.margins.statements if caption.text.startswith("*")]
-    is_excluded = is_starred & np.isnan(block.grid.sd[cells])
-    if footnotes:
-        is_excluded = is_starred & any(map(_STAR_FOR_EXCLUSION.search, footnotes))
-    rows, positions = np.nonzero(is_starred & ~is_excluded)
-    if len(rows):
-        kept = block.grid.quoted(block.rows[rows], np.array(columns)[positions])
-        remarks.assumptions.append(f"{block.grid.place}: kept, though starred: {kept}.")
-    return np.asarray(is_excluded)
 
 
 def _check_gaps(block: Block, columns: list[int], is_text: Bools) -> None:
