@@ -154,3 +154,11 @@ def test_resampled_curves_cover_the_truth_and_an_unfinished_one_ends_at_its_last
     truth = law.at(days, np.array([150, 1.0]))
     assert 0.8 <= ((bands[:, 0] <= truth) & (truth <= bands[:, 1])).mean() <= 0.99
     assert {item.grid_days[-1] for item in fits.scenarios()} == {60}
+
+
+def test_every_law_takes_a_lag_and_a_plateau():
+    release = noisy(LAWS["first-order"].with_plateau().with_lag(), [0.2, 60, 9], sd=0.2)
+    fits = depotlab.fit(release, lag=True, plateau=True).to_frame().set_index("law")
+    assert set(fits.index) == set(LAWS)
+    assert fits.loc["double-weibull", "first_days"] <= fits.loc["double-weibull", "second_days"]
+    assert fits.loc["double-weibull", "rmse_pct"] < 0.5

@@ -129,7 +129,8 @@ def accelerate(
     """
     release = read_measurements(accelerated)
     # The template gives the temperature with the recipes.
-    if "temperature_c" not in release and "temperature_c" in (recipes := pd.DataFrame(read(accelerated).recipes)):
+    recipes = None if "temperature_c" in release else read(accelerated).recipes
+    if recipes is not None and "temperature_c" in recipes:
         release = release.merge(recipes[["formulation", "temperature_c"]], how="left")
     fast = list(curves_of(release).values())
     slow = list(curves_of(read_measurements(real_time)).values())

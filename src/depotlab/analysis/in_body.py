@@ -60,7 +60,10 @@ def ivivc(
 def _check_sheet_is_named(release: Source, plasma: Source) -> None:
     """In one workbook, plasma levels that are not headed so could be taken for concentrations in a release medium."""
     is_one_file = isinstance(release.data, str | os.PathLike) and str(release.data) == str(plasma.data)
-    if is_one_file and release.sheet is None and (others := likely_release_sheets(plasma)):
+    if not is_one_file or release.sheet is not None:
+        return
+    others = likely_release_sheets(plasma)
+    if others:
         question = f"{release.label} is given for both tables. Which sheet holds the release?"
         raise AmbiguityError(question, "sheet", tuple(others))
 

@@ -49,7 +49,8 @@ def names(text: str | None) -> list[str] | None:
 
 def settings(items: list[str] | None) -> dict[str, str]:
     """The names and values of a repeated --set."""
-    if bad := [item for item in items or [] if "=" not in item]:
+    bad = [item for item in items or [] if "=" not in item]
+    if bad:
         raise InputError(f'--set is "{bad[0]}", expected a name and a value, as in trials=50.')
     return {name.strip(): value.strip() for name, _, value in (item.partition("=") for item in items or [])}
 

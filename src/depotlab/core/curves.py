@@ -14,6 +14,8 @@ from depotlab.core.formulations import CONDITIONS
 MAX_DAYS = 36_500.0
 # Release that never passes this may be written as fractions.
 FRACTION_CEILING = 1.5
+# An extended-release test runs to this, or to a plateau.
+FINISHED_PCT = 80.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +38,8 @@ class Curve:
         """Release by straight lines between the points, from 0% at time 0, and level after the last."""
         later = self.time_days > 0
         times = np.asarray(times_days, dtype=float)
-        known_days, known_pct = np.append(0, self.time_days[later]), np.append(0, self.release_pct[later])
+        known_days = np.append(0, self.time_days[later])
+        known_pct = np.append(0, self.release_pct[later])
         return np.asarray(np.interp(times, known_days, known_pct))
 
     def shares_points_with(self, other: "Curve") -> bool:
@@ -56,23 +59,31 @@ def curves_of(release: pd.DataFrame) -> dict[str, Curve]:
     """The curves of a tidy release table in order of appearance. Replicates and repeated times are averaged."""
     if release.empty:
         return {}
-    codes, names = pd.factorize(release["formulation"])
-    times, values = release["time_days"].to_numpy(float), release["release_pct"].to_numpy(float)
-    order = np.lexsort((times, codes))
-    codes, times, values = codes[order], times[order], values[order]
-    firsts = np.flatnonzero(np.append(True, (np.diff(codes) != 0) | (np.diff(times) != 0)))
-    means = np.add.reduceat(values, firsts) / np.diff(firsts, append=len(values))
-    cuts = np.flatnonzero(np.diff(codes[firsts])) + 1
-    parts = zip(names, np.split(times[firsts], cuts), np.split(means, cuts), strict=True)
+    # Sorted arrays, as a groupby for each of thousands of curves is slow.
+    curve_numbers, names = pd.factorize(release["formulation"])
+    days = release["time_days"].to_numpy(float)
+    order = np.lexsort((days, curve_numbers))
+    curve_numbers = curve_numbers[order]
+    days = days[order]
+    release_pct = release["release_pct"].to_numpy(float)[order]
+
+    is_new_point = np.append(True, (np.diff(curve_numbers) != 0) | (np.diff(days) != 0))
+    point_starts = np.flatnonzero(is_new_point)
+    mean_pct = np.add.reduceat(release_pct, point_starts) / np.diff(point_starts, append=len(days))
+    curve_starts = np.flatnonzero(np.diff(curve_numbers[point_starts])) + 1
+    each_days = np.split(days[point_starts], curve_starts)
+    each_pct = np.split(mean_pct, curve_starts)
+
     stated = {
         key: release[key].groupby(release["formulation"]).first().dropna().to_dict()
         for key in CONDITIONS
         if key in release
     }
-    return {
-        name: Curve(name, time_days, release_pct, {key: of[name] for key, of in stated.items() if name in of})
-        for name, time_days, release_pct in parts
-    }
+    curves = {}
+    for name, own_days, own_pct in zip(names, each_days, each_pct, strict=True):
+        conditions = {key: by_name[name] for key, by_name in stated.items() if name in by_name}
+        curves[name] = Curve(name, own_days, own_pct, conditions)
+    return curves
 
 
 def checked_times(times_days: ArrayLike) -> Floats:
@@ -83,7 +94,8 @@ def checked_times(times_days: ArrayLike) -> Floats:
         raise InputError(f"times_days is {times_days!r}, expected numbers of days such as [1, 3, 7].") from error
     if not len(times):
         raise InputError("times_days is empty, expected numbers of days such as [1, 3, 7].")
-    if len(bad := times[~((times >= 0) & (times <= MAX_DAYS))]):
+    bad = times[~((times >= 0) & (times <= MAX_DAYS))]
+    if len(bad):
         raise InputError(f"times_days holds {bad[0]:g}, expected 0 to {MAX_DAYS:,.0f} days.")
     return times
 

@@ -50,6 +50,5 @@ def unknown_choice(what: str, value: object, choices: Iterable[str]) -> InputErr
     known = list(choices)
     close = get_close_matches(str(value), known, n=1)
     hint = f' Did you mean "{close[0]}"?' if close else ""
-    return InputError(
-        f'{what} is "{value}", expected one of: {", ".join(known[:40])}{" ..." * (len(known) > 40)}.{hint}'
-    )
+    more = " ..." if len(known) > 40 else ""
+    return InputError(f'{what} is "{value}", expected one of: {", ".join(known[:40])}{more}.{hint}')

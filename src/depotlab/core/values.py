@@ -31,9 +31,10 @@ class Values(Result):
             likelier = np.array(self.classes)[(chance > 0.5).astype(int)]
             return pd.DataFrame({"formulation": self.names, "class": likelier, f"{self.outputs[0]}_chance": chance})
         frame = pd.MultiIndex.from_product([self.names, self.outputs], names=["formulation", self.axis]).to_frame(False)
-        lower, upper = self.band_pct[:, 0].ravel(), self.band_pct[:, 2].ravel()
+        lower = self.band_pct[:, 0].ravel()
+        upper = self.band_pct[:, 2].ravel()
         return frame.assign(release_pct=self.values_pct.ravel(), lower_pct=lower, upper_pct=upper)
 
     def summary(self) -> Summary:
-        lead = "Time runs from 0 to 1 over the study. For days, give its duration." * (self.axis == "time_share")
+        lead = "Time runs from 0 to 1 over the study. For days, give its duration." if self.axis == "time_share" else ""
         return Summary(self.title, lead, {"Predicted": self.to_frame()}, self.notes)

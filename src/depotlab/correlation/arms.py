@@ -60,7 +60,8 @@ def doses_of(samples: pd.DataFrame, listed_mg: Mapping[str, float], depot_mg: fl
             )
         doses[str(name)] = stated[0] if len(stated) else by_key.get(str(name).casefold(), depot_mg)
     known = {name: float(dose) for name, dose in doses.items() if dose is not None}
-    if known and (unknown := [name for name in doses if name not in known]):
+    unknown = [name for name in doses if name not in known]
+    if known and unknown:
         raise InputError(f"No dose is given for {listed(unknown)}. Give it in the dose_mg column, or with --depot-mg.")
     return known
 

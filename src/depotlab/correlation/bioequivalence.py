@@ -116,7 +116,8 @@ class ComparisonInBody(Comparison):
             return "The correlation is not valid, so the ratios in the body are only a guess."
         known = self.ratios.dropna(subset="ratio")
         outside = known[~known["ratio"].between(LOWER_RATIO, UPPER_RATIO)].groupby("test", sort=False)["measure"]
-        if named := [f"{test} ({listed(measures.tolist())})" for test, measures in outside]:
+        named = [f"{test} ({listed(measures.tolist())})" for test, measures in outside]
+        if named:
             return f"Predicted outside 80 to 125% in the body: {listed(named)}."
         return "Every ratio predicted in the body is within 80 to 125%."
 
@@ -145,7 +146,8 @@ def compared_in_body(
             power = parallel_power(ratio, study) if study and np.isfinite(ratio) else np.nan
             rows.append((test.name, measure, ratio, power))
     notes = correlation.cautions([_release(profile) for profile in (reference, *tests)])
-    if running := [pair.test.name for pair in comparison.pairs if not has_finished(pair.test)]:
+    running = [pair.test.name for pair in comparison.pairs if not has_finished(pair.test)]
+    if running:
         notes.append(f"Nothing is predicted in the body until release reaches 80% or a plateau: {listed(running)}.")
     if partial_auc_days is None:
         notes.append(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from depotlab.core.checks import check_range
-from depotlab.core.curves import Curve
+from depotlab.core.curves import FINISHED_PCT, Curve
 from depotlab.core.errors import InputError, unknown_choice
 from depotlab.core.files import PathLike
 from depotlab.core.result import Result, Summary, listed
@@ -28,7 +28,6 @@ from depotlab.correlation.validation import (
 )
 from depotlab.plasma import Body, UnitResponse
 from depotlab.similarity.rules import MIN_POINTS
-from depotlab.similarity.verdicts import FINISHED_PCT
 
 EQUAL_DOSES = "No doses are given, so all are taken to be equal. If they were not, the errors are wrong."
 NOT_FOR_FILING = "This is an aid to a decision, and not validated software for a filing."
@@ -148,17 +147,20 @@ class LevelA(Result):
 
     def _cautions(self) -> list[str]:
         notes = []
-        if self.valid and (faults := error_faults(self.errors, "left_out_")):
+        faults = error_faults(self.errors, "left_out_") if self.valid else []
+        if faults:
             notes.append(f"It does less well on a formulation that it was not fitted to. {' '.join(faults)}")
         if len(self.formulations) == 2:
             notes.append("Two formulations are the least that will do. Three or more make a far better test.")
-        if poor := self.errors["formulation"][self.errors["profile_miss_pct"] > 100 * POOR_FIT].tolist():
+        poor = self.errors["formulation"][self.errors["profile_miss_pct"] > 100 * POOR_FIT].tolist()
+        if poor:
             notes.append(f"The predicted profile misses the measured one by over 15% of Cmax (RMS): {listed(poor)}.")
         if self.body_map.amount_scale > MOST_ABSORBED:
             notes.append(
                 "More seems to be absorbed than is released. Check the doses, the units and the body's response."
             )
-        if short := [item.arm.name for item in self.formulations if item.release.release_pct[0, -1] < FINISHED_PCT]:
+        short = [item.arm.name for item in self.formulations if item.release.release_pct[0, -1] < FINISHED_PCT]
+        if short:
             notes.append(f"Release in vitro ends below 80% for {listed(short)}, and nothing more is taken to come out.")
         return notes
 
@@ -181,7 +183,8 @@ def correlate(
             "intravenous or immediate-release reference."
         )
     check_range("depot_mg", depot_mg, 1e-6, 1e6)
-    if (count := samples["formulation"].nunique()) > MAX_ARMS:
+    count = samples["formulation"].nunique()
+    if count > MAX_ARMS:
         raise InputError(f"The plasma table has {count:,} formulations, and the limit is {MAX_ARMS}.")
     doses = doses_of(samples, doses_mg or {}, depot_mg)
     if not doses and body:
@@ -230,10 +233,12 @@ def _paired(
     for name, curve in paired.items():
         if (curve.time_days > 0).sum() < MIN_POINTS or curve.release_pct[curve.time_days > 0].max() <= 0:
             raise InputError(f'"{name}" needs release above 0 and at least {MIN_POINTS} samples after time 0.')
-    if unpaired := [name for name in names if name not in paired]:
+    unpaired = [name for name in names if name not in paired]
+    if unpaired:
         notes.append(f"Left out, as they have plasma levels but no release: {listed(unpaired)}.")
     used = {name.casefold() for name in (*paired, *references)}
-    if unpaired := [curve.name for curve in curves if curve.name.casefold() not in used]:
+    unpaired = [curve.name for curve in curves if curve.name.casefold() not in used]
+    if unpaired:
         notes.append(f"Left out, as they have release but no plasma levels: {listed(unpaired)}.")
     return paired
 
@@ -259,7 +264,8 @@ def _errors(
     row: dict[str, object] = {"formulation": item.arm.name, **prediction_errors(item, predicted)}
     row["profile_miss_pct"] = 100 * float(np.sqrt(np.mean((predicted - item.arm.ng_per_ml) ** 2))) / item.arm.cmax
     left_out = {}
-    if others := [other for other in formulations if other is not item]:
+    others = [other for other in formulations if other is not item]
+    if others:
         left_out = prediction_errors(item, item.predicted(fit_map(others, response, kind), response))
     for measure in MEASURES:
         row[f"left_out_{measure}_error_pct"] = left_out.get(f"{measure}_error_pct", np.nan)

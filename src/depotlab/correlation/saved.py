@@ -112,7 +112,8 @@ def load_correlation(source: Correlation | PathLike) -> Correlation:
         content = None
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise ModelFileError(f"{path.name} is not a correlation, or is damaged. `depotlab ivivc --save` writes one.")
-    if isinstance(version := content.get("version"), int) and version > VERSION:
+    version = content.get("version")
+    if isinstance(version, int) and version > VERSION:
         raise ModelFileError(f"{path.name} is from a newer depotlab (format {version}). Upgrade to read it.")
     try:
         return Correlation.model_validate(content)

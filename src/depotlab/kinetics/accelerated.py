@@ -7,48 +7,28 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from depotlab.core.arrays import Floats, never_falling
-from depotlab.core.curves import Curve, days_to_reach
+from depotlab.core.arrays import Floats
+from depotlab.core.curves import Curve
 from depotlab.core.errors import InputError, unknown_choice
 from depotlab.core.result import Result, Summary, listed
-from depotlab.core.spread import NORMAL_SCORES, Spread
+from depotlab.core.spread import NORMAL_SCORES, UPPER, Spread
 from depotlab.kinetics.lot_spread import log_reach
 from depotlab.kinetics.ranking import Ranking, ranking_of
+from depotlab.kinetics.time_map import Pair, Test, TimeMap, fit_map, from_zero, in_real_time, shared_levels
 
 MAPS = ("auto", "factor", "power")
 MAX_CURVES = 2_000
-LEVEL_COUNT, MIN_SHARED_PCT = 15, 10.0
+MIN_SHARED_PCT = 10.0
 # An RMS gap of 10 points is f2 = 50; shapes that are to stand in for each other should do twice as well.
-AGREEING_GAP_PCT, WIDEST_GAP_PCT = 5.0, 10.0
+AGREEING_GAP_PCT = 5.0
+WIDEST_GAP_PCT = 10.0
 FEW_PAIRS = 3
 ASSAY_SD_PCT = 1.0
-GAS_CONSTANT_KJ = 0.008314462
 # Two digits, so that "Lot 2C" stays a name.
-_HEATED = re.compile(r"(.*?)(?:(?:^|[\s_,@/(-]+)(\d\d(?:\.\d+)?) ?(?:°|deg)? ?C\)?| / (\d\d(?:\.\d+)?))", re.I)
-
-
-@dataclass(frozen=True, eq=False)
-class Test:
-    """An accelerated curve, with its real-time partner if it has one."""
-
-    curve: Curve
-    partner: Curve | None
-    temperature_c: float | None
-
-
-@dataclass(frozen=True)
-class TimeMap:
-    """log real days = `log_factor` + `exponent` log accelerated days + `activation_kj_per_mol` × heat."""
-
-    log_factor: float
-    exponent: float
-    activation_kj_per_mol: float | None
-    real_time_c: float
-
-    def real_days(self, days: Floats, temperature_c: float | None = None) -> Floats:
-        """The real time that some accelerated time stands for."""
-        gain = (self.activation_kj_per_mol or 0) * _heat(temperature_c, self.real_time_c)
-        return np.asarray(np.exp(self.log_factor + gain) * days**self.exponent)
+_DEGREES = r"\d\d(?:\.\d+)?"
+_HEATED = re.compile(
+    rf"(?P<name>.*?)(?:(?:^|[\s_,@/(-]+)(?P<celsius>{_DEGREES}) ?(?:°|deg)? ?C\)?| / (?P<bare>{_DEGREES}))", re.I
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,13 +62,14 @@ class Acceleration(Result):
 
     def band(self, test: Test, real_days: Floats) -> tuple[Floats, Floats, Floats]:
         """Lower edge, middle and upper edge of one test's curve in real time."""
-        mapped = _mapped(test, self.time_map)
-        grid = np.unique(np.r_[mapped.time_days[1:], real_days[real_days > 0]])
+        mapped = in_real_time(test, self.time_map)
+        grid_days = np.union1d(mapped.time_days[1:], real_days[real_days > 0])
         # Past its last point a curve may go on at its mean rate.
-        days, pct = np.append(mapped.time_days, 1e3 * mapped.time_days[-1]), mapped.release_pct
-        lines = np.interp(grid * np.exp(self.log_reach)[:, None], days, np.append(pct, 1e3 * pct[-1]))
-        noise = NORMAL_SCORES[:, None] * np.hypot(ASSAY_SD_PCT, self.pairs["gap_pct"].mean() / 2)
-        lower, middle, upper = Spread.from_rough(grid, (lines + noise)[None]).band(real_days)
+        long_days = np.append(mapped.time_days, 1e3 * mapped.time_days[-1])
+        long_pct = np.append(mapped.release_pct, 1e3 * mapped.release_pct[-1])
+        lines_pct = np.interp(grid_days * np.exp(self.log_reach)[:, None], long_days, long_pct)
+        noise_pct = NORMAL_SCORES[:, None] * np.hypot(ASSAY_SD_PCT, self.pairs["gap_pct"].mean() / 2)
+        lower, middle, upper = Spread.from_rough(grid_days, (lines_pct + noise_pct)[None]).band(real_days)
         return lower[0], middle[0], upper[0]
 
     def to_frame(self) -> pd.DataFrame:
@@ -114,31 +95,41 @@ class Acceleration(Result):
         }
 
     def summary(self) -> Summary:
-        found, notes = self.time_map, []
-        scale, power = np.exp(found.log_factor), "" if found.exponent == 1 else f"^{found.exponent:.2f}"
-        lead = f"Real days = {scale:.3g} × accelerated days{power}"
-        if found.activation_kj_per_mol is not None:
-            lead += f" × the Arrhenius gain for {found.activation_kj_per_mol:.0f} kJ/mol"
-            if not power and abs(found.log_factor) > np.log(1.5):
-                notes.append(f"The Arrhenius line misses {found.real_time_c:g} °C: the mechanism may change with heat.")
-        lead += f", within a factor of {np.exp(self.log_reach[-2]):.2f} for a new batch. "
-        reached = self.pairs["up_to_pct"].max()
-        lead = f"{self._order_verdict()} {lead}{self._shape_verdict(reached)}".strip()
-        if further := [
-            test.curve.name for test in self.tests if test.curve.release_pct.max() > reached + 2 * WIDEST_GAP_PCT
-        ]:
-            notes.append(
-                f"Beyond {reached:.0f}% the map is untested, and a later phase may need another: {listed(further)}."
-            )
-        if len(self.pairs) <= FEW_PAIRS:
-            notes.append("With so few pairs, the band rests partly on a guess: that batches differ by 10% in factor.")
-        new = [test.curve.name for test in self.tests if test.partner is None]
+        reached_pct = self.pairs["up_to_pct"].max()
+        lead = f"{self._order_verdict()} {self._map_sentence()} {self._shape_verdict(reached_pct)}"
+        notes = self._cautions(reached_pct)
         tables = {"Pairs": self.pairs.dropna(axis="columns", how="all").round(2).rename(columns=_HEADERS)}
+        new = [test.curve.name for test in self.tests if test.partner is None]
         if new:
             notes.append(f"With no real-time partner that has come far enough, and so only converted: {listed(new)}.")
             converted = self.to_frame()
             tables["In real time"] = converted[converted["formulation"].isin(new)].rename(columns=_HEADERS)
         return Summary("Accelerated test against real time", lead, tables, notes)
+
+    def _map_sentence(self) -> str:
+        time_map = self.time_map
+        formula = f"Real days = {np.exp(time_map.log_factor):.3g} × accelerated days"
+        if time_map.exponent != 1:
+            formula += f"^{time_map.exponent:.2f}"
+        if time_map.activation_kj_per_mol is not None:
+            formula += f" × the Arrhenius gain for {time_map.activation_kj_per_mol:.0f} kJ/mol"
+        return f"{formula}, within a factor of {np.exp(self.log_reach[UPPER]):.2f} for a new batch."
+
+    def _cautions(self, reached_pct: float) -> list[str]:
+        time_map = self.time_map
+        notes = []
+        is_plain_arrhenius = time_map.activation_kj_per_mol is not None and time_map.exponent == 1
+        if is_plain_arrhenius and abs(time_map.log_factor) > np.log(1.5):
+            notes.append(f"The Arrhenius line misses {time_map.real_time_c:g} °C: the mechanism may change with heat.")
+        well_beyond_pct = reached_pct + 2 * WIDEST_GAP_PCT
+        further = [test.curve.name for test in self.tests if test.curve.release_pct.max() > well_beyond_pct]
+        if further:
+            notes.append(
+                f"Beyond {reached_pct:.0f}% the map is untested, and a later phase may need another: {listed(further)}."
+            )
+        if len(self.pairs) <= FEW_PAIRS:
+            notes.append("With so few pairs, the band rests partly on a guess: that batches differ by 10% in factor.")
+        return notes
 
     def _order_verdict(self) -> str:
         if self.ranks_lots is None:
@@ -187,54 +178,68 @@ def accelerate_curves(
     if not 0 <= real_time_c <= 100:
         raise InputError(f"real_time_c is {real_time_c:g}, expected 0 to 100 °C.")
     tests = _tests(accelerated, real_time)
-    paired = [(test, test.partner) for test in tests if test.partner]
-    logs = np.array([_matching_log_days(test.curve, partner) for test, partner in paired])
-    heated = _is_arrhenius(tests)
-    heat = np.array([_heat(test.temperature_c, real_time_c) for test, _ in paired]) if heated else None
-    maps = {name: _fit_map(logs, heat, name == "power", real_time_c) for name in MAPS[1:]}
-    gaps = {name: np.array([_gaps(*pair, item) for pair in paired]).T for name, item in maps.items()}
-    if time_map == "auto":
-        # The exponent must earn its place.
-        time_map = "power" if gaps["power"][0].mean() < 0.7 * gaps["factor"][0].mean() - 0.3 else "factor"
-    chosen, own = maps[time_map], (logs[:, 1] - logs[:, 0]).mean(axis=1)
-    pairs = {
-        "formulation": [test.curve.name for test, _ in paired],
-        "temperature_c": np.array([test.temperature_c for test, _ in paired], float),
-        "factor": np.exp(own),
-        "up_to_pct": [min(test.curve.release_pct.max(), partner.release_pct.max()) for test, partner in paired],
-        "factor_gap_pct": [_gaps(*pair, TimeMap(log, 1, None, 0))[0] for pair, log in zip(paired, own, strict=True)],
-        "gap_pct": gaps[time_map][0],
-        "widest_gap_pct": gaps[time_map][1],
+    pairs = [Pair.of(test, test.partner) for test in tests if test.partner]
+    is_arrhenius = _is_arrhenius(tests)
+    chosen = _chosen_map(pairs, time_map, is_arrhenius, real_time_c)
+    misses = np.array([pair.log_misses(chosen) for pair in pairs])
+    reach = log_reach(misses, fitted=2 if is_arrhenius else 1)
+    table = pd.DataFrame([_pair_figures(pair, chosen) for pair in pairs]).astype({"temperature_c": float})
+    return Acceleration(chosen, tests, table, reach, _ranking(pairs))
+
+
+def _chosen_map(pairs: Sequence[Pair], kind: str, is_arrhenius: bool, real_time_c: float) -> TimeMap:
+    factor = fit_map(pairs, False, is_arrhenius, real_time_c)
+    power = fit_map(pairs, True, is_arrhenius, real_time_c)
+    if kind != "auto":
+        return power if kind == "power" else factor
+    factor_gap_pct = np.mean([pair.gap(factor).rms_pct for pair in pairs])
+    power_gap_pct = np.mean([pair.gap(power).rms_pct for pair in pairs])
+    # The exponent must earn its place.
+    return power if power_gap_pct < 0.7 * factor_gap_pct - 0.3 else factor
+
+
+def _pair_figures(pair: Pair, time_map: TimeMap) -> dict[str, object]:
+    own_map = TimeMap(pair.log_factor, exponent=1, activation_kj_per_mol=None, real_time_c=time_map.real_time_c)
+    gap = pair.gap(time_map)
+    return {
+        "formulation": pair.test.curve.name,
+        "temperature_c": pair.test.temperature_c,
+        "factor": np.exp(pair.log_factor),
+        "up_to_pct": min(pair.test.curve.release_pct.max(), pair.real_time.release_pct.max()),
+        "factor_gap_pct": pair.gap(own_map).rms_pct,
+        "gap_pct": gap.rms_pct,
+        "widest_gap_pct": gap.widest_pct,
     }
-    mapped = [chosen.real_days(np.exp(row[0]), test.temperature_c) for row, (test, _) in zip(logs, paired, strict=True)]
-    reach = log_reach(logs[:, 1] - np.log(mapped), 1 + heated)
-    return Acceleration(chosen, tests, pd.DataFrame(pairs), reach, _ranking(paired))
 
 
-def _ranking(paired: Sequence[tuple[Test, Curve]]) -> Ranking:
+def _ranking(pairs: Sequence[Pair]) -> Ranking:
     """Only lots that were tested at one temperature can be put in order."""
     groups: dict[float | None, list[tuple[Curve, Curve]]] = {}
-    for test, partner in paired:
-        groups.setdefault(test.temperature_c, []).append((_from_zero(test.curve), _from_zero(partner)))
+    for pair in pairs:
+        groups.setdefault(pair.test.temperature_c, []).append((from_zero(pair.test.curve), from_zero(pair.real_time)))
     return ranking_of(list(groups.values()))
 
 
 def _tests(accelerated: Sequence[Curve], real_time: Sequence[Curve]) -> tuple[Test, ...]:
-    partners, tests = {curve.name.casefold(): curve for curve in real_time}, []
+    partners = {curve.name.casefold(): curve for curve in real_time}
+    tests = []
     for curve in accelerated:
         if curve.time_days[-1] == 0:
             raise InputError(f'The accelerated curve "{curve.name}" has no point after time 0.')
-        match = None if curve.name.casefold() in partners else _HEATED.fullmatch(curve.name)
-        name = match[1] if match else curve.name
-        temperature = curve.conditions.get("temperature_c", float(match[2] or match[3]) if match else None)
-        sole = real_time[0] if len(real_time) == 1 and (len(accelerated) == 1 or not name) else None
-        tests.append(Test(curve, partners.get(name.casefold(), sole), temperature))
+        heated = None if curve.name.casefold() in partners else _HEATED.fullmatch(curve.name)
+        name = heated["name"] if heated else curve.name
+        named_c = float(heated["celsius"] or heated["bare"]) if heated else None
+        partner = partners.get(name.casefold())
+        # A lone real-time curve needs no name, if the accelerated one is alone too or is named only by its heat.
+        if partner is None and len(real_time) == 1 and (len(accelerated) == 1 or not name):
+            partner = real_time[0]
+        tests.append(Test(curve, partner, curve.conditions.get("temperature_c", named_c)))
     if not any(test.partner for test in tests):
         raise InputError(
             f"No accelerated curve ({listed([curve.name for curve in accelerated])}) has the name of a real-time one "
             f"({listed([curve.name for curve in real_time])}). Give each pair one name."
         )
-    spans = [np.ptp(_shared_levels(test.curve, test.partner)) if test.partner else 0 for test in tests]
+    spans = [np.ptp(shared_levels(test.curve, test.partner)) if test.partner else 0 for test in tests]
     if max(spans) < MIN_SHARED_PCT:
         raise InputError(
             f"No accelerated curve and its real-time one both have points over more than {max(spans):.0f} points of "
@@ -255,54 +260,3 @@ def _is_arrhenius(tests: Sequence[Test]) -> bool:
                 'temperature, as in "A 45 °C", and pairs at two temperatures or more.'
             )
     return len(known) > 1
-
-
-def _heat(temperature_c: float | None, real_time_c: float) -> float:
-    if temperature_c is None:
-        return 0.0
-    return (1 / (real_time_c + 273.15) - 1 / (temperature_c + 273.15)) / GAS_CONSTANT_KJ
-
-
-def _from_zero(curve: Curve) -> Curve:
-    later = curve.time_days > 0
-    rising = never_falling(np.append(0, curve.release_pct[later].clip(0)))
-    return Curve(curve.name, np.append(0, curve.time_days[later]), rising)
-
-
-def _shared_levels(accelerated: Curve, real_time: Curve) -> Floats:
-    """The levels that both curves span, short of a plateau where times are vague."""
-    both = [_from_zero(curve) for curve in (accelerated, real_time)]
-    high = 0.95 * min(curve.release_pct[-1] for curve in both)
-    low = max(0.05 * high, *(curve.release_pct[:2].max() for curve in both))
-    return np.linspace(min(low, high), high, LEVEL_COUNT)
-
-
-def _matching_log_days(accelerated: Curve, real_time: Curve) -> Floats:
-    """(2, level): when each curve reached the levels that both span."""
-    both, levels = [_from_zero(curve) for curve in (accelerated, real_time)], _shared_levels(accelerated, real_time)
-    return np.log([[days_to_reach(level, curve.time_days, curve.release_pct) for level in levels] for curve in both])
-
-
-def _fit_map(logs: Floats, heat: Floats | None, power: bool, real_time_c: float) -> TimeMap:
-    fast, real = logs[:, 0].ravel(), logs[:, 1].ravel()
-    columns = [np.ones(len(fast)), *[fast] * power, *([] if heat is None else [heat.repeat(LEVEL_COUNT)])]
-    weights = np.linalg.lstsq(np.column_stack(columns), real - fast)[0].tolist()
-    return TimeMap(
-        weights[0], max(1 + power * weights[power], 0.05), None if heat is None else weights[-1], real_time_c
-    )
-
-
-def _mapped(test: Test, time_map: TimeMap) -> Curve:
-    curve = _from_zero(test.curve)
-    return Curve(curve.name, time_map.real_days(curve.time_days, test.temperature_c), curve.release_pct)
-
-
-def _gaps(test: Test, partner: Curve, time_map: TimeMap) -> tuple[float, float]:
-    """The RMS and the widest difference at both curves' points, over the time that both cover."""
-    mapped = _mapped(test, time_map)
-    days = np.union1d(mapped.time_days, partner.time_days)
-    days = days[(days > 0) & (days <= min(mapped.time_days[-1], partner.time_days[-1]))]
-    # Before its first sample, a curve's burst is unknown.
-    days = days[days >= min(max(mapped.time_days[1], _from_zero(partner).time_days[1]), days[-1])]
-    gaps = np.abs(mapped.at(days) - partner.at(days))
-    return float(np.sqrt(np.mean(gaps**2))), float(gaps.max())

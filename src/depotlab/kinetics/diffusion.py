@@ -8,7 +8,8 @@ from depotlab.core.arrays import Floats
 
 TERMS = 400
 # Release starts as the root of time, so a table in that root is nearly straight between its points.
-ROOT_STEP, ROOT_END = 0.003, 3.0
+ROOT_STEP = 0.003
+ROOT_END = 3.0
 
 
 @cache

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from depotlab.core.arrays import Floats
-from depotlab.core.curves import Curve, checked_times
+from depotlab.core.curves import FINISHED_PCT, Curve, checked_times
 from depotlab.core.errors import InputError, unknown_choice
 from depotlab.core.labels import words_and_unit
 from depotlab.core.result import SHOWN_ROWS, Result, Summary, cell_text, listed
@@ -22,9 +22,16 @@ DETAILED_CURVES = 3
 CLOSE_AICC = 2.0
 # Assays scatter by a point or two. A miss, a fall or an excess of this size is something else.
 NOTABLE_PCT = 5.0
-NEARLY_DONE_PCT = 80.0
 GRID = np.unique(np.r_[np.geomspace(1e-4, 10, 240), np.arange(151) / 100])
 """In units of a curve's last time."""
+_FIGURE_HEADERS = {
+    "rmse_pct": "RMSE (points)",
+    "t50_days": "t50 (days)",
+    "t80_days": "t80 (days)",
+    "mdt_days": "MDT (days)",
+}
+_BEST_HEADERS = {"formulation": "Formulation", "law": "Law", "points": "Points", **_FIGURE_HEADERS}
+_RANKING_HEADERS = {"law": "Law", "points": "Points", "delta_aicc": "AICc above the best", **_FIGURE_HEADERS}
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,35 +74,38 @@ class Fits(Result):
         """Whole curves, for a plasma level. Their spread holds the doubt about the law as well as its parameters."""
         if not self.best:
             raise InputError("No curve has enough points for a fitted law.")
-        for name, rows in self._rivals.groupby("formulation", sort=False):
+        for name, fits in self._rivals.groupby("formulation", sort=False):
             row = self._rows[str(name)]
-            days = self.curves[row].time_days[self.curves[row].time_days > 0][: rows["points"].iloc[0]]
-            deltas = rows["delta_aicc"].fillna(np.inf).mask(rows["best"], 0)
+            curve = self.curves[row]
+            fitted_days = curve.time_days[curve.time_days > 0][: fits["points"].iloc[0]]
+            last_day = fitted_days[-1]
+            deltas = fits["delta_aicc"].fillna(np.inf).mask(fits["best"], 0)
             candidates = [
                 Candidate(self.laws[law].solver, self.laws[law].free[row], rmse, delta)
-                for law, rmse, delta in zip(rows["law"], rows["rmse_pct"], deltas, strict=True)
+                for law, rmse, delta in zip(fits["law"], fits["rmse_pct"], deltas, strict=True)
             ]
             # A law says nothing of a phase that has not begun, so an unfinished curve ends where its points do.
-            finished = self.curves[row].release_pct[self.curves[row].time_days <= days[-1]].max() >= NEARLY_DONE_PCT
-            grid = days[-1] * (GRID if finished else GRID[GRID <= 1])
-            yield Scenarios(str(name), grid, resampled(candidates, days, grid))
+            is_finished = curve.release_pct[curve.time_days <= last_day].max() >= FINISHED_PCT
+            grid_days = last_day * (GRID if is_finished else GRID[GRID <= 1])
+            yield Scenarios(curve.name, grid_days, resampled(candidates, fitted_days, grid_days))
 
     def cautions(self) -> list[str]:
         """Where a fitted law does not speak for its curve."""
         fitted = [curve for curve in self.curves if curve.name in self.best]
-        best = self.table[self.table["best"]]
-        troubles = {
-            "Release is well above 100% for {}, where no law follows it. Check the drug content.": [
-                c.name for c in fitted if c.release_pct.max() > 100 + NOTABLE_PCT
-            ],
-            "Release falls for {}, which no law does. The drug may degrade in the medium.": [
-                c.name for c in fitted if c.release_pct.max() - c.release_pct[-1] > NOTABLE_PCT
-            ],
-            f"Even the best law misses by over {NOTABLE_PCT:g} points for {{}}.": best["formulation"][
-                best["rmse_pct"] > NOTABLE_PCT
-            ].tolist(),
-        }
-        return [text.format(listed(names)) for text, names in troubles.items() if names]
+        excessive = [curve.name for curve in fitted if curve.release_pct.max() > 100 + NOTABLE_PCT]
+        falling = [curve.name for curve in fitted if curve.release_pct.max() - curve.release_pct[-1] > NOTABLE_PCT]
+        is_missed = self.table["best"] & (self.table["rmse_pct"] > NOTABLE_PCT)
+        missed = self.table["formulation"][is_missed].tolist()
+        notes = []
+        if excessive:
+            notes.append(
+                f"Release is well above 100% for {listed(excessive)}, where no law follows it. Check the drug content."
+            )
+        if falling:
+            notes.append(f"Release falls for {listed(falling)}, which no law does. The drug may degrade in the medium.")
+        if missed:
+            notes.append(f"Even the best law misses by over {NOTABLE_PCT:g} points for {listed(missed)}.")
+        return notes
 
     @cached_property
     def _rivals(self) -> pd.DataFrame:
@@ -110,7 +120,8 @@ class Fits(Result):
     def _find(self, formulation: str, law: str | None) -> tuple[LawFits, int]:
         if formulation not in self.best:
             raise unknown_choice("The fitted formulation", formulation, self.best)
-        if (law := law or self.best[formulation]) not in self.laws:
+        law = law or self.best[formulation]
+        if law not in self.laws:
             raise unknown_choice("The fitted law", law, self.laws)
         return self.laws[law], self._rows[formulation]
 
@@ -118,28 +129,18 @@ class Fits(Result):
         best = self.table[self.table["best"]]
         lead = "No law could be fitted."
         if len(best):
-            lead = (
-                f"The best law by AICc misses the points by {best['rmse_pct'].median():.2g} points (RMSE"
-                f"{', the median of ' + format(len(best), ',') + ' curves' if len(best) > 1 else ''})."
-            )
-        tables = {"Best law of each curve": self._readable(best.head(SHOWN_ROWS), "Formulation")}
+            measure = f"RMSE, the median of {len(best):,} curves" if len(best) > 1 else "RMSE"
+            lead = f"The best law by AICc misses the points by {best['rmse_pct'].median():.2g} points ({measure})."
+        tables = {"Best law of each curve": self._readable(best.head(SHOWN_ROWS), _BEST_HEADERS)}
         if len(self.curves) <= DETAILED_CURVES:
             for name, rows in self.table.groupby("formulation", sort=False):
-                tables[f"All laws for {name}"] = self._readable(rows, "AICc above the best")
+                tables[f"All laws for {name}"] = self._readable(rows, _RANKING_HEADERS)
         return Summary("Kinetic fits", lead, tables, self._notes(best))
 
-    def _readable(self, rows: pd.DataFrame, first: str) -> pd.DataFrame:
-        headers = {"formulation": "Formulation"} if first == "Formulation" else {}
-        headers |= {"law": "Law", "points": "Points"} | ({} if headers else {"delta_aicc": first})
-        headers |= {
-            "rmse_pct": "RMSE (points)",
-            "t50_days": "t50 (days)",
-            "t80_days": "t80 (days)",
-            "mdt_days": "MDT (days)",
-        }
+    def _readable(self, rows: pd.DataFrame, headers: dict[str, str]) -> pd.DataFrame:
         table = rows[list(headers)].rename(columns=headers)
-        texts = [self._parameter_text(row) for row in rows.to_dict("records")]
-        table["Parameters (90% interval)"], table["Note"] = texts, rows["note"]
+        table["Parameters (90% interval)"] = [self._parameter_text(row) for row in rows.to_dict("records")]
+        table["Note"] = rows["note"]
         return table
 
     def _parameter_text(self, row: Mapping[Any, Any]) -> str:
@@ -154,21 +155,23 @@ class Fits(Result):
         notes = []
         if len(self.curves) > SHOWN_ROWS:
             notes.append(f"These are the first {SHOWN_ROWS} of {len(self.curves):,} curves.")
-        if bare := [curve.name for curve in self.curves if curve.name not in self.best]:
+        bare = [curve.name for curve in self.curves if curve.name not in self.best]
+        if bare:
             notes.append(f"Too few points for any of these laws: {listed(bare)}.")
         rivals = self._rivals[~self._rivals["best"]]
-        if len(close := rivals["formulation"][rivals["delta_aicc"] < CLOSE_AICC].unique()):
+        close = rivals["formulation"][rivals["delta_aicc"] < CLOSE_AICC].unique()
+        if len(close):
             notes.append(f"Another law fits about as well (AICc within {CLOSE_AICC:g}) for {listed(close)}.")
         chosen_rmse = rivals["formulation"].map(best.set_index("formulation")["rmse_pct"])
-        if len(
-            closer := rivals["formulation"][
-                (3 * rivals["rmse_pct"] < chosen_rmse) & (chosen_rmse > NOTABLE_PCT / 2)
-            ].unique()
-        ):
+        is_far_closer = (3 * rivals["rmse_pct"] < chosen_rmse) & (chosen_rmse > NOTABLE_PCT / 2)
+        closer = rivals["formulation"][is_far_closer].unique()
+        if len(closer):
             notes.append(f"A law with more parameters fits far closer, but needs more points to win: {listed(closer)}.")
         if len(self._rivals) < self.table["rmse_pct"].count():
             notes.append("Power laws are fitted to the first 60% only, and ranked only among fits to the same points.")
-        if short := [c.name for c in self.curves if c.release_pct.max() < NEARLY_DONE_PCT and c.name in self.best]:
+        fitted = [curve for curve in self.curves if curve.name in self.best]
+        short = [curve.name for curve in fitted if curve.release_pct.max() < FINISHED_PCT]
+        if short:
             notes.append(
                 f"Release has not reached 80% for {listed(short)}. What a law gives past the last point, such as t80 "
                 "or MDT, is a guess: `forecast` does better there."

@@ -7,8 +7,9 @@ from depotlab.kinetics.diffusion import diffused_share
 from depotlab.kinetics.law import PLATEAU, Law, Parameter
 
 POWER_LAW_LIMIT_PCT = 60.0
-FICKIAN_EXPONENTS = {"sphere": (0.43, 0.85), "cylinder": (0.45, 0.89), "slab": (0.5, 1.0)}
-"""Korsmeyer-Peppas exponents for pure diffusion and for case II transport (Ritger and Peppas 1987)."""
+# Korsmeyer-Peppas exponents for pure diffusion and for case II transport (Ritger and Peppas 1987).
+FICKIAN_EXPONENTS = {"sphere": 0.43, "cylinder": 0.45, "slab": 0.5}
+CASE_TWO_EXPONENTS = {"sphere": 0.85, "cylinder": 0.89, "slab": 1.0}
 
 
 def _rate(name: str = "k_per_day") -> Parameter:
@@ -39,13 +40,15 @@ def _baker_lonsdale(days: Floats, k_per_day: Floats) -> Floats:
 
 def _double_weibull(days: Floats, *values: Floats) -> Floats:
     share, first_days, first_shape, second_days, second_shape, plateau = values
-    first, second = _weibull(days, first_days, first_shape), _weibull(days, second_days, second_shape)
+    first = _weibull(days, first_days, first_shape)
+    second = _weibull(days, second_days, second_shape)
     return plateau * (share * first + (1 - share) * second)
 
 
 def _sooner_phase_first(values: Floats) -> Floats:
-    swapped = np.c_[1 - values[:, :1], values[:, 3:5], values[:, 1:3], values[:, 5:]]
-    return np.where(values[:, 1:2] > values[:, 3:4], swapped, values)
+    share, first_days, first_shape, second_days, second_shape, *plateau_and_lag = values.T
+    swapped = np.column_stack([1 - share, second_days, second_shape, first_days, first_shape, *plateau_and_lag])
+    return np.where((first_days > second_days)[:, None], swapped, values)
 
 
 def _gallagher_corrigan(days: Floats, *values: Floats) -> Floats:
@@ -56,7 +59,8 @@ def _gallagher_corrigan(days: Floats, *values: Floats) -> Floats:
 
 def _three_phase(days: Floats, *values: Floats) -> Floats:
     burst_share, burst_rate, erosion_share, erosion_days, erosion_shape, diffusion_rate, plateau = values
-    diffusion, erosion = diffused_share("sphere", diffusion_rate * days), _weibull(days, erosion_days, erosion_shape)
+    diffusion = diffused_share("sphere", diffusion_rate * days)
+    erosion = _weibull(days, erosion_days, erosion_shape)
     rest = (1 - erosion_share) * diffusion + erosion_share * erosion
     return np.asarray(plateau * (burst_share * (1 - np.exp(-burst_rate * days)) + (1 - burst_share) * rest))
 
@@ -64,20 +68,20 @@ def _three_phase(days: Floats, *values: Floats) -> Floats:
 def _diffusion(geometry: str, speed: float) -> Law:
     return Law(
         f"diffusion-{geometry}",
-        lambda t, rate: 100 * diffused_share(geometry, rate * t),
+        lambda days, rate: 100 * diffused_share(geometry, rate * days),
         [_rate("diffusion_per_day")],
-        lambda h: [(h.rate_per_day / speed,)],
+        lambda hints: [(hints.rate_per_day / speed,)],
     )
 
 
 def peppas_sahlin(geometry: str) -> Law:
     """Its exponent is the geometry's Fickian one, as its authors meant: fitted, it trades off against the rates."""
-    m = FICKIAN_EXPONENTS[geometry][0]
+    m = FICKIAN_EXPONENTS[geometry]
     return Law(
         "peppas-sahlin",
-        lambda t, diffusion, relaxation: diffusion * t**m + relaxation * t ** (2 * m),
+        lambda days, diffusion, relaxation: diffusion * days**m + relaxation * days ** (2 * m),
         [Parameter("diffusion_pct_at_day_1", 0, 1e6), Parameter("relaxation_pct_at_day_1", 0, 1e8)],
-        lambda h: [(h.last_pct / 2 / h.last_days**m, h.last_pct / 2 / h.last_days ** (2 * m))],
+        lambda hints: [(hints.last_pct / 2 / hints.last_days**m, hints.last_pct / 2 / hints.last_days ** (2 * m))],
         POWER_LAW_LIMIT_PCT,
     )
 
@@ -85,55 +89,60 @@ def peppas_sahlin(geometry: str) -> Law:
 _CLASSICAL = [
     Law(
         "zero-order",
-        lambda t, k: k * t,
+        lambda days, k: k * days,
         [_rate("k_pct_per_day")],
-        lambda h: [(h.last_pct / h.last_days,), (h.last_pct / h.half_days / 2,)],
+        lambda hints: [(hints.last_pct / hints.last_days,), (hints.last_pct / hints.half_days / 2,)],
     ),
-    Law("first-order", lambda t, k: 100 * (1 - np.exp(-k * t)), [_rate()], lambda h: [(h.rate_per_day,)]),
+    Law("first-order", lambda days, k: 100 * (1 - np.exp(-k * days)), [_rate()], lambda hints: [(hints.rate_per_day,)]),
     Law(
         "higuchi",
-        lambda t, k: k * np.sqrt(t),
+        lambda days, k: k * np.sqrt(days),
         [_rate("k_pct_per_root_day")],
-        lambda h: [(h.last_pct / np.sqrt(h.last_days),), (h.last_pct / np.sqrt(h.half_days) / 2,)],
+        lambda hints: [(hints.last_pct / np.sqrt(hints.last_days),), (hints.last_pct / np.sqrt(hints.half_days) / 2,)],
     ),
     Law(
         "korsmeyer-peppas",
-        lambda t, k, n: k * t**n,
+        lambda days, k, n: k * days**n,
         [_rate("k_pct_at_day_1"), Parameter("exponent", 0.01, 6)],
-        lambda h: [(h.last_pct / h.last_days**n, n) for n in (0.5, 1.5)],
+        lambda hints: [(hints.last_pct / hints.last_days**n, n) for n in (0.5, 1.5)],
         POWER_LAW_LIMIT_PCT,
     ),
     peppas_sahlin("sphere"),
     Law(
         "hixson-crowell",
-        lambda t, k: 100 * (1 - np.maximum(1 - k * t, 0) ** 3),
+        lambda days, k: 100 * (1 - np.maximum(1 - k * days, 0) ** 3),
         [_rate()],
-        lambda h: [(h.rate_per_day / 3.4,), (0.6 / h.last_days,)],
+        lambda hints: [(hints.rate_per_day / 3.4,), (0.6 / hints.last_days,)],
     ),
     Law(
         "hopfenberg",
-        lambda t, k, n: 100 * (1 - np.maximum(1 - k * t, 0) ** n),
+        lambda days, k, n: 100 * (1 - np.maximum(1 - k * days, 0) ** n),
         [_rate(), Parameter("dimensions", 1, 3)],
-        lambda h: [(h.rate_per_day / 3, 2.6), (h.last_pct / 110 / h.last_days, 1.2)],
+        lambda hints: [(hints.rate_per_day / 3, 2.6), (hints.last_pct / 110 / hints.last_days, 1.2)],
     ),
-    Law("baker-lonsdale", _baker_lonsdale, [_rate()], lambda h: [(h.rate_per_day / 13,), (0.2 / h.last_days,)]),
+    Law(
+        "baker-lonsdale",
+        _baker_lonsdale,
+        [_rate()],
+        lambda hints: [(hints.rate_per_day / 13,), (0.2 / hints.last_days,)],
+    ),
     Law(
         "weibull",
-        lambda t, scale, shape: 100 * _weibull(t, scale, shape),
+        lambda days, scale, shape: 100 * _weibull(days, scale, shape),
         [_days("scale_days"), _shape()],
-        lambda h: [(1 / h.rate_per_day, shape) for shape in (0.6, 2)],
+        lambda hints: [(1 / hints.rate_per_day, shape) for shape in (0.6, 2)],
     ),
     Law(
         "logistic",
-        lambda t, half, shape: 100 / (1 + (half / t) ** shape),
+        lambda days, half, shape: 100 / (1 + (half / days) ** shape),
         [_days("scale_days"), _shape()],
-        lambda h: [(0.7 / h.rate_per_day, shape) for shape in (0.8, 3)],
+        lambda hints: [(0.7 / hints.rate_per_day, shape) for shape in (0.8, 3)],
     ),
     Law(
         "gompertz",
-        lambda t, scale, shape: 100 * np.exp(-((scale / t) ** shape)),
+        lambda days, scale, shape: 100 * np.exp(-((scale / days) ** shape)),
         [_days("scale_days"), _shape()],
-        lambda h: [(0.4 / h.rate_per_day, shape) for shape in (0.5, 2)],
+        lambda hints: [(0.4 / hints.rate_per_day, shape) for shape in (0.5, 2)],
     ),
     _diffusion("sphere", 22),
     _diffusion("cylinder", 11),
@@ -142,12 +151,12 @@ _CLASSICAL = [
 _DEPOT = [
     Law(
         "burst-weibull",
-        lambda t, share, scale, shape, plateau: plateau * (share + (1 - share) * _weibull(t, scale, shape)),
+        lambda days, share, scale, shape, plateau: plateau * (share + (1 - share) * _weibull(days, scale, shape)),
         [_share("burst_share"), _days("scale_days"), _shape(), PLATEAU],
-        lambda h: [
-            (0.05, 1.4 * h.half_days, 0.8, h.last_pct + 5),
-            (0.1, 1.2 * h.half_days, 3, h.last_pct),
-            (0.4, 0.6 * h.last_days, 2, h.last_pct + 5),
+        lambda hints: [
+            (0.05, 1.4 * hints.half_days, 0.8, hints.last_pct + 5),
+            (0.1, 1.2 * hints.half_days, 3, hints.last_pct),
+            (0.4, 0.6 * hints.last_days, 2, hints.last_pct + 5),
         ],
     ),
     Law(
@@ -161,9 +170,9 @@ _DEPOT = [
             _shape("second_shape"),
             PLATEAU,
         ],
-        lambda h: [
-            (share, first_days, 0.8, late * h.last_days, shape, h.last_pct + 3)
-            for share, first_days in ((0.2, h.first_days), (0.6, h.half_days))
+        lambda hints: [
+            (share, first_days, 0.8, late * hints.last_days, shape, hints.last_pct + 3)
+            for share, first_days in ((0.2, hints.first_days), (0.6, hints.half_days))
             for late, shape in ((0.25, 1.5), (0.45, 4), (0.75, 5))
         ],
         in_order=_sooner_phase_first,
@@ -172,9 +181,9 @@ _DEPOT = [
         "gallagher-corrigan",
         _gallagher_corrigan,
         [_share("burst_share"), _rate("burst_per_day"), _rate("erosion_per_day"), _days("erosion_days"), PLATEAU],
-        lambda h: [
-            (share, 1 / burst_days, 5 / late / h.last_days, late * h.last_days, h.last_pct + 3)
-            for share, burst_days in ((0.2, h.first_days), (0.6, h.half_days))
+        lambda hints: [
+            (share, 1 / burst_days, 5 / late / hints.last_days, late * hints.last_days, hints.last_pct + 3)
+            for share, burst_days in ((0.2, hints.first_days), (0.6, hints.half_days))
             for late in (0.3, 0.65)
         ],
     ),
@@ -190,9 +199,9 @@ _DEPOT = [
             _rate("diffusion_per_day"),
             PLATEAU,
         ],
-        lambda h: [
-            (share, 1 / burst_days, 0.6, late * h.last_days, 3.5, 0.15 / h.last_days, h.last_pct + 3)
-            for share, burst_days in ((0.1, h.first_days), (0.4, h.half_days))
+        lambda hints: [
+            (share, 1 / burst_days, 0.6, late * hints.last_days, 3.5, 0.15 / hints.last_days, hints.last_pct + 3)
+            for share, burst_days in ((0.1, hints.first_days), (0.4, hints.half_days))
             for late in (0.25, 0.5, 0.75)
         ],
     ),
@@ -202,7 +211,8 @@ LAWS = {law.name: law for law in _CLASSICAL + _DEPOT}
 
 def mechanism(exponent: float, lower: float, upper: float, geometry: str) -> str:
     """What a Korsmeyer-Peppas exponent and its interval say."""
-    fickian, case_two = FICKIAN_EXPONENTS[geometry]
+    fickian = FICKIAN_EXPONENTS[geometry]
+    case_two = CASE_TWO_EXPONENTS[geometry]
     if lower <= fickian and upper >= case_two:
         return "the points do not settle the mechanism"
     if lower <= fickian <= upper or abs(exponent - fickian) < 0.02:

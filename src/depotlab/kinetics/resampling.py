@@ -26,15 +26,24 @@ def resampled(candidates: Sequence[Candidate], days: Floats, grid_days: Floats) 
 
     Drawn parameters would leave the valley of good fits where some are not identified; refitted ones stay in it.
     """
-    rng, best = np.random.default_rng(0), candidates[0]
-    weights = np.exp(-np.array([item.delta_aicc for item in candidates]) / 2)
+    rng = np.random.default_rng(0)
+    best = candidates[0]
+    weights = np.exp(-np.array([candidate.delta_aicc for candidate in candidates]) / 2)
+    # Rounding the running total makes the counts add up.
     counts = np.diff(np.round(COUNT * weights.cumsum() / weights.sum()), prepend=0).astype(int)
-    lines = [best.solver.law.at(grid_days, best.solver.values(best.free))[None]]
-    for item, count in zip(candidates, counts.tolist(), strict=True):
+    lines = [best.solver.law.at(grid_days, best.solver.values(best.free))]
+    for candidate, count in zip(candidates, counts.tolist(), strict=True):
         if count:
-            law, values = item.solver.law, item.solver.values(item.free)
-            sd = item.rmse_pct * np.sqrt(len(days) / rng.chisquare(len(days) - len(values), (count, 1)))
-            points = Points(np.tile(days, (count, 1)), law.at(days, values) + sd * rng.normal(size=(count, len(days))))
-            refitted = item.solver.values(item.solver.solve(points, np.tile(values, (1, count, 1))))
-            lines.append(law.at(grid_days, refitted))
+            lines.append(candidate.solver.law.at(grid_days, _refitted(candidate, days, count, rng)))
     return np.maximum.accumulate(np.nan_to_num(np.vstack(lines)), axis=1)
+
+
+def _refitted(candidate: Candidate, days: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """(refit, parameter). The scatter is drawn too, as a few points leave it in doubt."""
+    solver = candidate.solver
+    values = solver.values(candidate.free)
+    freedom = len(days) - len(values)
+    sd_pct = candidate.rmse_pct * np.sqrt(len(days) / rng.chisquare(freedom, (count, 1)))
+    simulated_pct = solver.law.at(days, values) + sd_pct * rng.normal(size=(count, len(days)))
+    points = Points(np.tile(days, (count, 1)), simulated_pct)
+    return solver.values(solver.solve(points, np.tile(values, (1, count, 1))))

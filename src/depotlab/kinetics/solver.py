@@ -10,7 +10,8 @@ from depotlab.kinetics.law import Law
 STEP = 1e-6
 TOLERANCE = 1e-7
 # Every start gets a short run, and only each curve's best goes on.
-SCOUTING_STEPS, STEPS = 20, 120
+SCOUTING_STEPS = 20
+STEPS = 120
 MAX_LOG_MOVE = 1.5
 
 
@@ -32,7 +33,8 @@ class Solver:
     def __init__(self, law: Law) -> None:
         self.law = law
         self.logged = np.array([parameter.low > 0 for parameter in law.parameters])
-        self.low, self.high = self.free(np.array([(item.low, item.high) for item in law.parameters], float).T)
+        self.low = self.free(np.array([parameter.low for parameter in law.parameters], float))
+        self.high = self.free(np.array([parameter.high for parameter in law.parameters], float))
 
     def free(self, values: Floats) -> Floats:
         """From parameters (..., parameter)."""
@@ -45,12 +47,15 @@ class Solver:
 
     def solve(self, points: Points, starts: Floats) -> Floats:
         """The best free values for each curve, from `starts` (start, curve, parameter)."""
-        count, curves, _ = starts.shape
-        free = self.free(starts).clip(self.low, self.high).reshape(count * curves, -1)
-        if count > 1:
-            free, squares = self._descend(points.take(np.tile(np.arange(curves), count)), free, SCOUTING_STEPS)
-            free = free[squares.reshape(count, curves).argmin(axis=0) * curves + np.arange(curves)]
-        return self.free(self.law.in_order(self.values(self._descend(points, free, STEPS)[0])))
+        start_count, curve_count, _ = starts.shape
+        curves = np.arange(curve_count)
+        free = self.free(starts).clip(self.low, self.high).reshape(start_count * curve_count, -1)
+        if start_count > 1:
+            free, squares = self._descend(points.take(np.tile(curves, start_count)), free, SCOUTING_STEPS)
+            best_start = squares.reshape(start_count, curve_count).argmin(axis=0)
+            free = free[best_start * curve_count + curves]
+        free, _ = self._descend(points, free, STEPS)
+        return self.free(self.law.in_order(self.values(free)))
 
     def residuals(self, points: Points, free: Floats) -> Floats:
         """Fitted less measured, (..., curve, point). Where the law gives no number, the miss is the worst possible."""
@@ -63,29 +68,42 @@ class Solver:
         return np.asarray((self.residuals(points, moved) - residuals).transpose(1, 0, 2) / steps[..., None])
 
     def _descend(self, points: Points, free: Floats, steps: int) -> tuple[Floats, Floats]:
-        free, residuals = free.copy(), self.residuals(points, free)
-        squares, damping = (residuals**2).sum(axis=1), np.full(len(free), 0.01)
-        rows, identity = np.arange(len(free)), np.eye(free.shape[1])
+        """The free values after some steps, and each curve's sum of squares."""
+        residuals = self.residuals(points, free)
+        free = free.copy()
+        squares = (residuals**2).sum(axis=1)
+        damping = np.full(len(free), 0.01)
+        active = np.arange(len(free))
         for _ in range(steps):
-            some, now = points.take(rows), free[rows]
-            slopes = self.slopes(some, now, residuals[rows])
-            gradient = (slopes @ residuals[rows, :, None])[..., 0]
-            # A parameter that presses against its bound stays there for this step.
-            movable = ~(((now <= self.low) & (gradient > 0)) | ((now >= self.high) & (gradient < 0)))
-            slopes *= movable[..., None]
-            curvature = slopes @ slopes.transpose(0, 2, 1)
-            scale = np.einsum("cpp->cp", curvature) + 1e-3 * self.logged + 1e-12
-            system = curvature + (damping[rows, None] * scale)[..., None] * identity
-            move = np.linalg.solve(system, -(gradient * movable)[..., None])[..., 0]
-            move = np.where(self.logged, move.clip(-MAX_LOG_MOVE, MAX_LOG_MOVE), move)
-            trial = (now + move).clip(self.low, self.high)
-            missed = self.residuals(some, trial)
-            gain = squares[rows] - (missed**2).sum(axis=1)
-            better = gain > 0
-            free[rows[better]], residuals[rows[better]] = trial[better], missed[better]
-            squares[rows[better]] -= gain[better]
-            damping[rows] = np.maximum(damping[rows] * np.where(better, 0.25, 6), 1e-9)
-            rows = rows[(np.abs(gain) > TOLERANCE * squares[rows] + 1e-14) & (damping[rows] < 1e6)]
-            if not len(rows):
+            active_points = points.take(active)
+            trial = self._step(active_points, free[active], residuals[active], damping[active])
+            trial_residuals = self.residuals(active_points, trial)
+            gain = squares[active] - (trial_residuals**2).sum(axis=1)
+
+            is_better = gain > 0
+            improved = active[is_better]
+            free[improved] = trial[is_better]
+            residuals[improved] = trial_residuals[is_better]
+            squares[improved] -= gain[is_better]
+            damping[active] = np.maximum(damping[active] * np.where(is_better, 0.25, 6), 1e-9)
+
+            is_changing = np.abs(gain) > TOLERANCE * squares[active] + 1e-14
+            active = active[is_changing & (damping[active] < 1e6)]
+            if not len(active):
                 break
         return free, squares
+
+    def _step(self, points: Points, free: Floats, residuals: Floats, damping: Floats) -> Floats:
+        """Where one damped Gauss-Newton step leads, within the bounds."""
+        slopes = self.slopes(points, free, residuals)
+        gradient = (slopes @ residuals[..., None])[..., 0]
+        # A parameter that presses against its bound stays there for this step.
+        is_pressing = ((free <= self.low) & (gradient > 0)) | ((free >= self.high) & (gradient < 0))
+        slopes[is_pressing] = 0
+        gradient[is_pressing] = 0
+        curvature = slopes @ slopes.transpose(0, 2, 1)
+        scale = curvature.diagonal(axis1=1, axis2=2) + 1e-3 * self.logged + 1e-12
+        system = curvature + (damping[:, None] * scale)[..., None] * np.eye(free.shape[1])
+        move = np.linalg.solve(system, -gradient[..., None])[..., 0]
+        move = np.where(self.logged, move.clip(-MAX_LOG_MOVE, MAX_LOG_MOVE), move)
+        return np.asarray((free + move).clip(self.low, self.high))

@@ -89,15 +89,19 @@ class Body:
 
     def modes(self) -> tuple[Floats, Floats]:
         """Rates per day, and weights per litre: 1 mg at once gives the sum of weight × exp(-rate × days) mg/L."""
-        clearance, volume = self.clearance_l_per_h or 0, self.volume_l or 0
-        out = np.log(2) / self.half_life_h if self.half_life_h else clearance / volume
-        volume = volume or clearance / out
+        clearance_l_per_h = self.clearance_l_per_h or 0
+        volume_l = self.volume_l or 0
+        # The rate constants per hour: k10 for elimination, k12 into the second compartment, and k21 back.
+        k10 = np.log(2) / self.half_life_h if self.half_life_h else clearance_l_per_h / volume_l
+        volume_l = volume_l or clearance_l_per_h / k10
         if not (self.peripheral_l and self.exchange_l_per_h):
-            return np.array([24 * out]), np.array([1 / volume])
-        forth, back = self.exchange_l_per_h / volume, self.exchange_l_per_h / self.peripheral_l
-        fast = (out + forth + back + np.sqrt((out + forth - back) ** 2 + 4 * forth * back)) / 2
-        slow = out * back / fast
-        return 24 * np.array([fast, slow]), np.array([fast - back, back - slow]) / (fast - slow) / volume
+            return np.array([24 * k10]), np.array([1 / volume_l])
+        k12 = self.exchange_l_per_h / volume_l
+        k21 = self.exchange_l_per_h / self.peripheral_l
+        alpha = (k10 + k12 + k21 + np.sqrt((k10 + k12 - k21) ** 2 + 4 * k12 * k21)) / 2
+        beta = k10 * k21 / alpha
+        weights_per_l = np.array([alpha - k21, k21 - beta]) / (alpha - beta) / volume_l
+        return 24 * np.array([alpha, beta]), weights_per_l
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,8 @@ def holds_labels(column: "pd.Series[Any]") -> bool:
 
 def required_column(table: pd.DataFrame, what: str, name: str) -> str:
     """As `column_named`, or say which columns there are."""
-    if (found := column_named(table, name)) is None:
+    found = column_named(table, name)
+    if found is None:
         raise unknown_choice(what, name, table.columns.tolist() or ["(the spectra have no other columns)"])
     return found
 

@@ -28,7 +28,9 @@ from depotlab.sensor.results import Labelled
 from depotlab.sensor.runs import MIN_RUNS, find_runs, run_candidates
 from depotlab.sensor.spectra import Spectra
 
-MAX_ROWS, MAX_TARGETS, MAX_LEVELS = 800, 20, 20
+MAX_ROWS = 800
+MAX_TARGETS = 20
+MAX_LEVELS = 20
 SUSPECT_R = 0.98
 # A few missing readings cost their spectra; more cost the process value.
 MAX_GAP_SHARE = 0.1
@@ -62,19 +64,22 @@ class Dataset:
     ) -> "Dataset":
         """`results` and `logged` are the columns that came from a laboratory's table and from a process log."""
         spectra = replace(spectra, about=with_numbers(spectra.about, group))
-        about, notes = spectra.about, list[str]()
+        about = spectra.about
+        notes = list[str]()
         names, values = _targets(about, targets)
         usable = np.isfinite(spectra.values).all(axis=1) & np.isfinite(values).any(axis=1)
         if not usable.all():
             notes.append(
                 f"Left out, for a gap or no result: spectra {listed((np.flatnonzero(~usable) + 1).tolist(), 8)}."
             )
-        spectra, values = spectra.take(np.flatnonzero(usable)), values[usable]
+        spectra = spectra.take(np.flatnonzero(usable))
+        values = values[usable]
         if not usable.any():
             raise InputError(f"No spectrum is whole and has a value of {listed(names)}.")
         chosen = [name for asked in inputs or () if (name := column_named(about, asked))]
         runs = find_runs(spectra, values, group, [*names, *chosen])
-        group, groups = runs.column, runs.groups
+        group = runs.column
+        groups = runs.groups
         notes.append(runs.note)
         if inputs is None:
             others = spectra.about.drop(columns=[*names, *results, group or ""], errors="ignore")
@@ -82,20 +87,26 @@ class Dataset:
             inputs = _default_inputs(others, () if {*names} & {*logged} else logged, np.c_[groups, values], notes)
         columns = _process_columns(spectra.about, inputs, [*names, *results], notes)
         process = process_values(spectra.about, columns)
-        if (gapped := ~np.isfinite(process).all(axis=1)).any():
+        gapped = ~np.isfinite(process).all(axis=1)
+        if gapped.any():
             lacking = listed({columns[at][0]: 0 for at in np.nonzero(~np.isfinite(process))[1].tolist()})
             if gapped.mean() > 0.5:
                 raise InputError(f"Most spectra lack a value of {lacking}. Choose other process values with --inputs.")
             notes.append(f"Left out, for want of {lacking}: spectra {listed(np.flatnonzero(usable)[gapped] + 1, 8)}.")
             kept = np.flatnonzero(~gapped)
-            spectra, values, groups, process = spectra.take(kept), values[kept], groups[kept], process[kept]
+            spectra = spectra.take(kept)
+            values = values[kept]
+            groups = groups[kept]
+            process = process[kept]
         for name, column in zip(names, values.T, strict=True):
             known = np.isfinite(column)
-            if (count := len(np.unique(groups[known]))) < MIN_RUNS or not np.ptp(column[known]):
+            count = len(np.unique(groups[known]))
+            if count < MIN_RUNS or not np.ptp(column[known]):
                 raise InputError(f"{name} has {count} usable runs, expected at least {MIN_RUNS} that differ in it.")
         notes += _suspects(columns, process, names, values)
         # A run's spectra are near twins, so a spread of each run's stands for all.
-        if len(rows := evenly_from_groups(groups, MAX_ROWS)) < len(groups):
+        rows = evenly_from_groups(groups, MAX_ROWS)
+        if len(rows) < len(groups):
             notes.append(f"{MAX_ROWS} of the {len(groups):,} spectra are used, taken evenly from the runs.")
         return cls(
             spectra=spectra.take(rows),
@@ -120,7 +131,8 @@ def _targets(about: pd.DataFrame, targets: Sequence[str]) -> tuple[list[str], Fl
         raise InputError(f"There are {len(names)} targets, expected 1 to {MAX_TARGETS}.")
     values = process_values(about, [(name, None) for name in names])
     for name, column in zip(names, values.T, strict=True):
-        if len(bad := np.flatnonzero(~np.isfinite(column) & about[name].notna())):
+        bad = np.flatnonzero(~np.isfinite(column) & about[name].notna())
+        if len(bad):
             raise InputError(f'{name} is "{about[name].iloc[bad[0]]}" for spectrum {bad[0] + 1}, expected a number.')
     return names, values
 
@@ -172,9 +184,11 @@ def _default_inputs(others: pd.DataFrame, logged: Sequence[str], outcomes: Float
         for name in numeric.columns
         if (name in logged or is_named_as_setting(name) or moving[name]) and not is_named_as_result(name)
     ]
-    if doubtful := [name for name in numeric.columns if name not in inline]:
+    doubtful = [name for name in numeric.columns if name not in inline]
+    if doubtful:
         notes.append(f"Not used, as they may be laboratory results: {listed(doubtful, 12)}. --inputs can name them.")
-    if gapped := [name for name in inline if numeric[name].isna().mean() > MAX_GAP_SHARE]:
+    gapped = [name for name in inline if numeric[name].isna().mean() > MAX_GAP_SHARE]
+    if gapped:
         notes.append(f"Not used, as they have gaps: {listed(gapped)}.")
     return [name for name in inline if name not in gapped]
 

@@ -12,7 +12,8 @@ from depotlab.sensor.spectra import MIN_POINTS
 
 # How long a last line may lack its line end, or a spectrum its process reading, before it is taken as it is.
 PATIENCE_SECONDS = 60.0
-BYTES_AT_ONCE, HEAD_BYTES = 2_000_000, 2_000_000
+BYTES_AT_ONCE = 2_000_000
+HEAD_BYTES = 2_000_000
 
 
 class Line(NamedTuple):

@@ -72,7 +72,8 @@ def is_timed(about: pd.DataFrame, table: pd.DataFrame, group: str | None, match:
     """Whether the rows are to be joined by time. One row for each run is a table of runs, even if it has a clock."""
     if not have_clocks(about, table):
         return False
-    if named := headed_as_names(table, group):
+    named = headed_as_names(table, group)
+    if named:
         return bool(table[named[0]].duplicated().any())
     # A counter that both happen to have has one row for each value too, but no value stands for several spectra.
     names_runs = match and match.matched_spectra > match.matched_labels
@@ -141,7 +142,8 @@ def _seconds(column: "pd.Series[Any]") -> Floats:
         for form in (["ISO8601"] if re.match(r"\d{4}-", first) else forms)
     ]
     moments = max(readings, key=lambda found: found.count())
-    if len(bad := column[moments.isna() & column.notna()]):
+    bad = column[moments.isna() & column.notna()]
+    if len(bad):
         raise InputError(f'{column.name} holds "{bad.iloc[0]}", expected seconds, or times like 2025-03-01 09:00:05.')
     if any(found.count() == moments.count() and not found.equals(moments) for found in readings):
         raise InputError(f'{column.name} holds "{first}", whose day or month may be first. Write it as 2025-03-01.')
@@ -155,6 +157,7 @@ def _by_time(
     own_run, run = runs or ("", "")
     left = pd.DataFrame({"at": wanted, "run": own_run, "spectrum": range(len(wanted))}).dropna().sort_values("at")
     right = pd.DataFrame({"at": times, "run": run, "reading": range(len(times))}).dropna().sort_values("at")
-    step = np.median(steps) if len(steps := np.diff(np.unique(right["at"]))) else 0.0
+    steps = np.diff(np.unique(right["at"]))
+    step = np.median(steps) if len(steps) else 0.0
     pairs = pd.merge_asof(left, right, on="at", by="run", direction="nearest", tolerance=STALE_STEPS * float(step))  # type: ignore[arg-type]
     return table.reindex(pairs.set_index("spectrum")["reading"].reindex(range(len(wanted))).fillna(-1).astype(int))

@@ -51,7 +51,8 @@ def _lasso(inputs: Inputs, targets: Floats, settings: Sequence[float], seed: int
     """A setting is the penalty, as a share of the one that leaves no input in."""
     from sklearn.linear_model import lasso_path
 
-    values, paths = np.asfortranarray(inputs.values), []
+    values = np.asfortranarray(inputs.values)
+    paths = []
     for target in targets.T:
         top = max(np.abs(target @ values).max() / len(values), 1e-300)
         with warnings.catch_warnings(action="ignore"):
@@ -88,7 +89,8 @@ class _KernelRidge:
     def fit(cls, power: float, inputs: Inputs, targets: Floats, settings: Sequence[float], seed: int) -> "_KernelRidge":
         from scipy.linalg import cho_factor, cho_solve
 
-        kernel, weights = _kernel(inputs.squared_distances, np.array(power)), []
+        kernel = _kernel(inputs.squared_distances, np.array(power))
+        weights = []
         for ridge in settings:
             np.fill_diagonal(kernel, 1 + ridge)
             weights.append(cho_solve(cho_factor(kernel, check_finite=False), targets, check_finite=False))
@@ -105,7 +107,8 @@ def _forest(inputs: Inputs, targets: Floats, settings: Sequence[float], seed: in
     """The one setting is how many inputs recursive elimination leaves, halving them each time."""
     from sklearn.ensemble import RandomForestRegressor
 
-    scale, kept = np.maximum(targets.std(axis=0), 1e-300), np.arange(inputs.values.shape[1])
+    scale = np.maximum(targets.std(axis=0), 1e-300)
+    kept = np.arange(inputs.values.shape[1])
     while len(kept) > settings[0]:
         judge = RandomForestRegressor(ELIMINATING_TREES, max_features="sqrt", min_samples_leaf=2, random_state=seed)
         importance = judge.fit(inputs.values[:, kept], (targets / scale).squeeze()).feature_importances_

@@ -18,7 +18,9 @@ from depotlab.sensor.scanning import NO_FILE, Stamp
 SUFFIX = ".ledger"
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"dplw")
-COMMIT_SECONDS, COURTESY_SECONDS, BUSY_SECONDS = 1.0, 0.05, 30
+COMMIT_SECONDS = 1.0
+COURTESY_SECONDS = 0.05
+BUSY_SECONDS = 30
 ALL = -1
 # Every question that a running watch asks is answered from an index or from `totals`, however long the history.
 _SCHEMA = f"""

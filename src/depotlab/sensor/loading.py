@@ -75,7 +75,8 @@ def files_in(folder: Path) -> list[Path]:
 def _folder(folder: Path, axis_unit: str | None, progress: Progress) -> Spectra:
     """Beside instrument files, tables are taken to be results or notes."""
     every = files_in(folder)
-    paths, parts = [path for path in every if format_of(path)] or every, list[Spectra]()
+    paths = [path for path in every if format_of(path)] or every
+    parts = list[Spectra]()
     if not 0 < len(paths) <= MAX_FILES:
         raise InputError(f"{folder} has {len(paths):,} JCAMP-DX, SPC, OPUS or CSV files, expected 1 to {MAX_FILES:,}.")
     others: list[str] = []
@@ -107,15 +108,19 @@ def located(spectra: Spectra, path: Path) -> Spectra:
 def _table(source: Source, axis_unit: str | None) -> Spectra:
     table = _cells_of(source)
     families = defaultdict[tuple[str, str], dict[str, float]](dict)
-    if (down := _down_columns(table, axis_unit, source.label)) is not None:
+    down = _down_columns(table, axis_unit, source.label)
+    if down is not None:
         return down
     for header in table.columns:
-        if match := _POSITION.fullmatch(header.strip()):
+        match = _POSITION.fullmatch(header.strip())
+        if match:
             families[match[1], match[3]][header] = float(match[2].replace(",", "."))
     words, positions = max(families.items(), key=lambda item: len(item[1]), default=(("", ""), {}))
     if len(positions) < MIN_POINTS and table.shape[1] == 2 and all(kind.kind == "f" for kind in table.dtypes):
         # One spectrum, down two columns, whose first row may be numbers already.
-        pairs = np.vstack([[*positions.values()]] * (len(positions) == 2) + [table.to_numpy()])
+        pairs = table.to_numpy()
+        if len(positions) == 2:
+            pairs = np.vstack([list(positions.values()), pairs])
         values = pairs[None, :, 1]
         ordinate = on_its_scale(ordinate_named(table.columns[1]), values)
         unit = unit_named(table.columns[0]) or axis_unit

@@ -101,7 +101,8 @@ class Log:
 
     def catch_up(self, ledger: Ledger) -> str:
         """Bring the file level with the ledger. The answer says what was done beyond appending, if anything."""
-        logged, stamp = ledger.logged(), self.stamp()
+        logged = ledger.logged()
+        stamp = self.stamp()
         note = ""
         try:
             if stamp != logged.stamp or stamp == NO_FILE:

@@ -37,7 +37,8 @@ def match_by_name(about: pd.DataFrame, table: pd.DataFrame, group: str | None) -
     """By a column that is headed as a run's, or else by the one whose values match best; None if there is none."""
     named = headed_as_names(table, group)
     matches = [match for key in named if (match := _by_column(about, table, key))]
-    if best := next((match for match in matches if match.matched_labels), None):
+    best = next((match for match in matches if match.matched_labels), None)
+    if best:
         return best
     others = [key for key in table.columns if key not in named and holds_labels(table[key])]
     found = [match for key in others if (match := _by_column(about, table, key)) and match.matched_labels]
@@ -54,7 +55,8 @@ def headed_as_names(table: pd.DataFrame, group: str | None) -> list[str]:
 
 
 def _by_column(about: pd.DataFrame, table: pd.DataFrame, key: str) -> Match | None:
-    own, files = column_named(about, key), column_named(about, "file")
+    own = column_named(about, key)
+    files = column_named(about, "file")
     if own and own != files:
         return Match([key], labels_of(about[own]), labels_of(table[key]), is_shared=True)
     if files:

@@ -41,7 +41,8 @@ def process_values(about: pd.DataFrame, columns: ProcessColumns) -> Floats:
     """(row, column), with NaN for what is missing, no number, or a text that was never seen."""
     values = np.empty((len(about), len(columns)))
     for at, (name, level) in enumerate(columns):
-        if (header := column_named(about, name)) is None:
+        header = column_named(about, name)
+        if header is None:
             raise InputError(
                 f'The sensor uses the process value "{name}". Give it beside the spectra, or with --process.'
             )
@@ -116,7 +117,8 @@ class Sensor:
         given = joined(read_spectra(spectra, axis_unit), process, self.group)
         values = given.in_ordinate(self.ordinate).on_grid(self.axis, self.unit)
         settings = process_values(given.about, self.process)
-        whole, complete = np.isfinite(values).all(axis=1), np.isfinite(settings).all(axis=1)
+        whole = np.isfinite(values).all(axis=1)
+        complete = np.isfinite(settings).all(axis=1)
         settings = np.where(np.isfinite(settings), settings, self.process_means)
         answers = np.full((len(values), len(self.targets) + 2), np.nan)
         for first in range(0, whole.sum(), ROWS_AT_ONCE):
@@ -189,7 +191,8 @@ def load_sensor(sensor: Sensor | PathLike) -> Sensor:
     with opened_model_file(sensor) as stored:
         if stored.kind != KIND:
             raise ModelFileError(f'{sensor} holds a model of kind "{stored.kind}", not a sensor.')
-        settings, arrays = stored.settings, stored.arrays
+        settings = stored.settings
+        arrays = stored.arrays
         ensembles = [_ensemble(choices, part(str(at), arrays)) for at, choices in enumerate(settings["choices"])]
         found = Sensor(
             arrays["axis"],
@@ -213,7 +216,8 @@ def load_sensor(sensor: Sensor | PathLike) -> Sensor:
 
 
 def _ensemble(choices: Sequence[Mapping[str, Any]], arrays: Mapping[str, Any]) -> Ensemble:
-    members, scalings = [], dict[Recipe, Scaling]()
+    members = []
+    scalings = dict[Recipe, Scaling]()
     for at, choice in enumerate(choices):
         stored = choice["recipe"]
         stretches = tuple((start, stop) for start, stop in stored["stretches"])

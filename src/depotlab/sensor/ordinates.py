@@ -9,8 +9,10 @@ from depotlab.core.errors import InputError
 
 ABSORBANCE = "absorbance"
 """Also log(1/R), which near-infrared instruments report under that name."""
-TRANSMITTANCE, PERCENT_TRANSMITTANCE = "transmittance", "percent transmittance"
-REFLECTANCE, PERCENT_REFLECTANCE = "reflectance", "percent reflectance"
+TRANSMITTANCE = "transmittance"
+PERCENT_TRANSMITTANCE = "percent transmittance"
+REFLECTANCE = "reflectance"
+PERCENT_REFLECTANCE = "percent reflectance"
 KUBELKA_MUNK = "Kubelka-Munk units"
 INTENSITY = "intensity"
 SINGLE_BEAM = "single-beam intensity"
@@ -19,7 +21,8 @@ SINGLE_BEAM = "single-beam intensity"
 # OPUS writes this absorbance where no light passes, as noise can take a transmittance to zero or below.
 MAX_ABSORBANCE = 6.0
 # Many instruments write percent under the plain name. Noise takes a fraction above 2 only at a few points.
-MAX_FRACTION, PERCENT_QUANTILE = 2.0, 0.9
+MAX_FRACTION = 2.0
+PERCENT_QUANTILE = 0.9
 
 _IN_PERCENT = {TRANSMITTANCE: PERCENT_TRANSMITTANCE, REFLECTANCE: PERCENT_REFLECTANCE}
 _FULL_SCALE = {TRANSMITTANCE: 1, PERCENT_TRANSMITTANCE: 100, REFLECTANCE: 1, PERCENT_REFLECTANCE: 100}

@@ -8,8 +8,11 @@ from depotlab.core.arrays import Floats, Ints
 from depotlab.learning.folds import group_folds, splits_of
 from depotlab.sensor.preprocessing import Samples, snv
 
-MAX_COMPONENTS, EXPLAINED, FOLDS = 10, 0.99, 5
-LEVEL, MARGIN = 0.99, 1.3
+MAX_COMPONENTS = 10
+EXPLAINED = 0.99
+FOLDS = 5
+LEVEL = 0.99
+MARGIN = 1.3
 
 
 def _parts(samples: Samples) -> Floats:
@@ -31,7 +34,8 @@ class Screen:
     @classmethod
     def fit(cls, samples: Samples, groups: Ints, seed: int) -> "Screen":
         """Limits from the training rows' own distances would flag nearly every new run."""
-        values, points = _parts(samples), samples.spectra.shape[1]
+        values = _parts(samples)
+        points = samples.spectra.shape[1]
         splits = splits_of(group_folds(groups, FOLDS, seed))
         distances = np.vstack(
             [cls._fit(values[rows], points, np.ones(2))._distances(values[hidden]) for rows, hidden in splits]
@@ -40,7 +44,8 @@ class Screen:
 
     @classmethod
     def _fit(cls, values: Floats, points: int, limits: Floats) -> "Screen":
-        centre, variance = values.mean(axis=0), values.var(axis=0)
+        centre = values.mean(axis=0)
+        variance = values.var(axis=0)
         # A setting that hardly moved in a fold must not make another fold's run look infinitely far away.
         others = np.maximum(variance[points:], (0.01 * centre[points:]) ** 2) * max(values.shape[1] - points, 8)
         scale = np.maximum(np.r_[np.full(points, variance[:points].sum()), others], 1e-300) ** -0.5

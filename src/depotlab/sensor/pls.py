@@ -13,7 +13,9 @@ import numpy as np
 from depotlab.core.arrays import Bools, Floats, Ints
 from depotlab.learning.folds import group_folds
 
-INTERVALS, FOLDS, COMPONENTS = 20, 5, 10
+INTERVALS = 20
+FOLDS = 5
+COMPONENTS = 10
 # A score this much smaller than the spectra could make it is rounding error: the spectra have no more components.
 NEGLIGIBLE_SCORE = 1e-13
 

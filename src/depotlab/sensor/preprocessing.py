@@ -8,7 +8,9 @@ import numpy as np
 
 from depotlab.core.arrays import Floats, Ints
 
-SPECTRA, PROCESS, BOTH = "spectra", "process values", "both"
+SPECTRA = "spectra"
+PROCESS = "process values"
+BOTH = "both"
 
 
 def snv(values: Floats) -> Floats:
@@ -39,7 +41,8 @@ def savitzky_golay(order: int, half: int, values: Floats) -> Floats:
 
 def msc(reference: Floats, values: Floats) -> Floats:
     """Multiplicative scatter correction: each spectrum's offset and gain against the reference are taken out."""
-    centred, shape = values - values.mean(axis=1, keepdims=True), reference - reference.mean()
+    centred = values - values.mean(axis=1, keepdims=True)
+    shape = reference - reference.mean()
     gain = centred @ shape / max(float(shape @ shape), 1e-300)
     return np.asarray(centred / np.where(np.abs(gain) > 1e-12, gain, 1)[:, None] + reference.mean())
 
@@ -129,8 +132,11 @@ class Scaling:
         values -= centre
         variance = np.einsum("rc,rc->c", values, values) / len(values)
         varying = variance > 1e-20 * centre**2
-        variance[:points], variance[points:] = variance[:points].sum(), variance[points:] * varying[points:].sum()
-        scale = np.where(varying, np.maximum(variance * (1 + (recipe.uses == BOTH)), 1e-300) ** -0.5, 0)
+        # The spectrum as a whole weighs as much as all the process values.
+        variance[:points] = variance[:points].sum()
+        variance[points:] *= varying[points:].sum()
+        block_count = 2 if recipe.uses == BOTH else 1
+        scale = np.where(varying, np.maximum(variance * block_count, 1e-300) ** -0.5, 0)
         values *= scale
         return cls(recipe, reference, centre, scale), Inputs(values)
 

@@ -32,7 +32,8 @@ class ProcessLog:
             # Half a line would give 15 for 150.
             is_growing = stamp.age_seconds < PATIENCE_SECONDS
             if (stamp, is_growing) != self._whole_at:
-                if recent := self._joined_to_tail(spectra, stamp):
+                recent = self._joined_to_tail(spectra, stamp)
+                if recent:
                     return recent
                 self._whole = self._table(self.path.read_bytes(), is_growing)
                 self._whole_at = stamp, is_growing

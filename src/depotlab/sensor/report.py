@@ -121,7 +121,8 @@ def _whole(sensor: Sensor) -> SensorReport:
         name: pd.DataFrame({key: [np.nan if item is None else item for item in items] for key, items in table.items()})
         for name, table in details["tables"].items()
     }
-    mean_spectrum, shares = np.array(details["mean_spectrum"]), np.array(details["region_shares"])
+    mean_spectrum = np.array(details["mean_spectrum"])
+    shares = np.array(details["region_shares"])
     return SensorReport(sensor, held_out, tables, mean_spectrum, shares, tuple(details["notes"]))
 
 

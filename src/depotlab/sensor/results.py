@@ -89,8 +89,10 @@ def _on_one_clock(about: pd.DataFrame, table: pd.DataFrame, match: Match | None)
     """Whether the results' times say when a sample left the line, and not how long its test had run."""
     if not have_clocks(about, table) or (match and not table[match.columns[0]].duplicated().any()):
         return False
-    own, theirs = str(column_named(about, *TIME_COLUMNS)), str(column_named(table, *TIME_COLUMNS))
-    own_times, times = numbers_of(about[own]), numbers_of(table[theirs])
+    own = str(column_named(about, *TIME_COLUMNS))
+    theirs = str(column_named(table, *TIME_COLUMNS))
+    own_times = numbers_of(about[own])
+    times = numbers_of(table[theirs])
     if match is None or np.isnan(times).all():
         return True
     if np.isnan(own_times).all() or time_unit_in(own) != time_unit_in(theirs):
@@ -125,7 +127,8 @@ def _with_results(found: Labelled, table: pd.DataFrame, match: Match, label: str
     asked = [name for target in targets if (name := column_named(table, target))]
     varying = [name for name in table.columns.drop(match.columns) if _varies_within(table[name], match.rows)]
     conditions = _conditions(table, match.rows, varying, asked)
-    series, notes = dict[str, list[str]](), list[str]()
+    series = dict[str, list[str]]()
+    notes = list[str]()
     if conditions:
         table, series = _side_by_side(table, conditions, varying, label)
         notes.append(f"{label} has results for each {' and '.join(conditions)}, and each is a target of its own.")
@@ -221,7 +224,8 @@ def _side_by_side(
             f"{label} has results at {len(order)} different values of {listed(conditions)}, expected the same few "
             "for every run. Write the planned times, or give each result a column of its own."
         )
-    columns, series = {}, dict[str, list[str]]()
+    columns = {}
+    series = dict[str, list[str]]()
     for result in (name for name in varying if name not in conditions):
         if table[result].dtype.kind in "fi" and not counts_replicates(result):
             series[result] = [_name_under(result, ending) for ending in order]

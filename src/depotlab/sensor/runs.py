@@ -19,7 +19,9 @@ from depotlab.sensor.spectra import Spectra
 from depotlab.tables import AmbiguityError
 
 MIN_RUNS = 5
-BY_RUN, BY_GROUP, BY_SPECTRUM = "whole runs", "groups of alike spectra", "single spectra"
+BY_RUN = "whole runs"
+BY_GROUP = "groups of alike spectra"
+BY_SPECTRUM = "single spectra"
 FILE_START = "start of the file's name"
 # On a scale from chance (0) to perfect (1), how well a column must sort the spectra or the results to count as runs.
 MIN_AGREEMENT = 0.5
@@ -47,7 +49,8 @@ def find_runs(spectra: Spectra, targets: Floats, group: str | None, not_runs: Co
     about = spectra.about
     if group:
         return _named(spectra, required_column(about, "The group", group))
-    if headed := _headed_as_runs(about):
+    headed = _headed_as_runs(about)
+    if headed:
         return _named(spectra, headed)
     evidence = _Evidence(spectra.values, targets)
     candidates = _candidates(about, not_runs, evidence)
@@ -65,7 +68,8 @@ def find_runs(spectra: Spectra, targets: Floats, group: str | None, not_runs: Co
 
 def run_candidates(spectra: Spectra, targets: Floats, not_runs: Collection[str]) -> list[str]:
     """The columns that `find_runs` would take or ask about, for a person to confirm."""
-    if headed := _headed_as_runs(spectra.about):
+    headed = _headed_as_runs(spectra.about)
+    if headed:
         return [headed]
     return _candidates(spectra.about, not_runs, _Evidence(spectra.values, targets))
 
@@ -132,7 +136,8 @@ def _candidates(about: pd.DataFrame, not_runs: Collection[str], evidence: "_Evid
     names = list(found.values())
     if len(names) == 1 and _cuts_runs(about, names[0], evidence.targets):
         return []
-    if not names and (headed := column_named(about, *RUN_COLUMNS)) and not _cuts_runs(about, headed, evidence.targets):
+    headed = None if names else column_named(about, *RUN_COLUMNS)
+    if headed and not _cuts_runs(about, headed, evidence.targets):
         return [headed]
     return names
 
@@ -185,7 +190,8 @@ class _Evidence:
         """Whether the labels explain most of a result's variance, beyond a trend that a quantity would give."""
         for target in self.targets.T:
             known = np.isfinite(target) & column.notna().to_numpy()
-            values, labels = target[known], codes[known]
+            values = target[known]
+            labels = codes[known]
             freedom = len(values) - len(set(labels))
             if freedom < MIN_RUNS or len(set(labels)) < MIN_RUNS or not np.ptp(values):
                 continue

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 # Each look takes in the files and folders that changed last, and as many of the others in their turn.
-RECENT, IN_TURN = 100, 100
+RECENT = 100
+IN_TURN = 100
 # FAT keeps times to 2 s, so a folder that changed so lately may change again and show the same time.
 COARSE_CLOCK_SECONDS = 2.0
 # Some network drives never update a folder's time.
@@ -147,7 +148,8 @@ class Scanner:
         self._recent.pop(name, None)
         if self._settled.pop(name, None) is not None:
             changes.gone.append(name)
-        if listing := self._listings.pop(name, None):
+        listing = self._listings.pop(name, None)
+        if listing:
             for entry in listing.entries:
                 self._forget(_inside(name, entry), changes)
         # Should it come back before its folder is listed again, it must count as new there.

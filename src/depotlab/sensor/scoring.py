@@ -22,8 +22,10 @@ from depotlab.sensor.spectra import Spectra
 from depotlab.tables import Source
 
 # How long a file must rest before it is read whole, and before it is called damaged.
-SETTLE_SECONDS, DAMAGE_SECONDS = 1.0, 10.0
-BEING_WRITTEN, NO_READING = "it is still being written", "a spectrum has no process reading yet"
+SETTLE_SECONDS = 1.0
+DAMAGE_SECONDS = 10.0
+BEING_WRITTEN = "it is still being written"
+NO_READING = "a spectrum has no process reading yet"
 OTHER_TYPE = "only JCAMP-DX, SPC, OPUS, CSV, TSV and TXT files are read"
 WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods")
 _NUMBER_CELL = re.compile(rb'(^|[\s,;|"])[-+]?\.?\d')
@@ -71,7 +73,8 @@ class Scorer:
         is_instruments = format_of(file.path) is not None
         is_known_type = (is_instruments or suffix in TABLE_SUFFIXES or file.is_source) and file.path.is_file()
         is_text = is_known_type and not is_instruments and suffix not in WORKBOOK_SUFFIXES
-        if is_text and (header := header_in(file.path)):
+        header = header_in(file.path) if is_text else None
+        if header:
             self._take_table(file, header, ledger)
             return ""
         if file.stamp.age_seconds < SETTLE_SECONDS:

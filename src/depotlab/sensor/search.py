@@ -14,7 +14,8 @@ from depotlab.sensor.pls import backward_intervals, pls_misses
 from depotlab.sensor.preprocessing import BOTH, PROCESS, SPECTRA, Recipe, Samples, Scaling
 from depotlab.sensor.spectra import MIN_POINTS
 
-INNER_FOLDS, PICKS = 5, 8
+INNER_FOLDS = 5
+PICKS = 8
 USUAL_STEPS = (("snv",), ("d1",), ("d1", "snv"), ("d2", "snv"))
 # Overlapping halves and fifths of the spectrum, as shares of its length.
 USUAL_STRETCHES = (*((at / 4, at / 4 + 0.5) for at in range(3)), *((at / 5, (at + 1) / 5) for at in range(5)))
@@ -116,7 +117,8 @@ class Search:
             if "pls" in self.families and recipe.uses == SPECTRA and "msc" not in recipe.steps:
                 components = len(FAMILIES["pls"].settings)
                 by_family["pls"] = pls_misses(self._spectra(recipe, rows), self.targets[rows], folds, components)
-            if others := [name for name in self.families if name not in by_family]:
+            others = [name for name in self.families if name not in by_family]
+            if others:
                 by_family |= self._fold_by_fold(recipe, others, rows, folds)
             found |= {(recipe, name): by_family[name] for name in self.families}
         return found
@@ -139,7 +141,8 @@ class Search:
 
         The best single choice of many is largely the luckiest; a few that err differently do better on new runs.
         """
-        count, shares = self.targets.shape[1], Shares()
+        count = self.targets.shape[1]
+        shares = Shares()
         for target in range(count):
             best = {key: int((found[..., target] ** 2).sum(axis=0).argmin()) for key, found in misses.items()}
             table = np.array([misses[key][:, setting, target] for key, setting in best.items()])
@@ -156,7 +159,8 @@ class Search:
 
     def fit(self, shares: Shares, rows: Ints) -> Ensemble:
         """Train the choices on some rows."""
-        levels, members = self.targets[rows].mean(axis=0), []
+        levels = self.targets[rows].mean(axis=0)
+        members = []
         for recipe in dict.fromkeys(choice.recipe for choice in shares):
             scaling, inputs = Scaling.fit(recipe, self.samples, rows)
             for choice in (choice for choice in shares if choice.recipe == recipe):

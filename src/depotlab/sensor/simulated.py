@@ -27,7 +27,8 @@ def simulated_extrusion(seed: int = 0, wavenumbers: int = 601, rows: int = ROWS)
     process = {f"zone{zone}_c": heat - 5 * abs(4 - zone) + rng.normal(0, 0.3, 14) for zone in range(1, 7)}
     process |= {"screw_hz": screw} | {f"melt{probe}_c": heat + 0.6 * screw + rng.normal(0, 1, 14) for probe in (1, 2)}
 
-    axis, run = np.linspace(6100, 6700, wavenumbers), np.arange(rows) * 14 // rows
+    axis = np.linspace(6100, 6700, wavenumbers)
+    run = np.arange(rows) * 14 // rows
     centres = np.r_[6180, 6320, 6470, 6560, np.linspace(6100, 6700, 12)]
     bands = np.exp(-0.5 * ((axis - centres[:, None]) / np.r_[70, 30, 40, 25, [45] * 12][:, None]) ** 2)
     # A run has a fingerprint of its own, as probe fouling and moisture give it.

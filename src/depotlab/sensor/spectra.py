@@ -10,7 +10,10 @@ from depotlab.core.arrays import Floats, Ints, interpolate_last_axis
 from depotlab.core.errors import InputError
 from depotlab.sensor.ordinates import converted
 
-NANOMETRES, WAVENUMBERS, RAMAN_SHIFT = UNITS = ("nm", "cm-1", "raman")
+NANOMETRES = "nm"
+WAVENUMBERS = "cm-1"
+RAMAN_SHIFT = "raman"
+UNITS = (NANOMETRES, WAVENUMBERS, RAMAN_SHIFT)
 # No spectrometer that counts in nm goes this far.
 HIGHEST_NM = 3_400
 MIN_POINTS = 8

@@ -75,12 +75,16 @@ def train_sensor(
         >>> bool(scores["rmse"] < scores["baseline_rmse"])
         True
     """
-    inputs, preprocess = ([names] if isinstance(names, str) else names for names in (inputs, preprocess))
+    inputs = [inputs] if isinstance(inputs, str) else inputs
+    preprocess = [preprocess] if isinstance(preprocess, str) else preprocess
     targets = [targets] if isinstance(targets, str) else targets
     check_range("splits", splits, 0, 10_000)
     given = labelled(read_spectra(spectra, axis_unit, progress), process, results, group, targets)
     data = _dataset(given, targets, group, inputs)
-    parts, ensembles, names, shares = list[dict[str, pd.DataFrame]](), [], list[str](), []
+    parts = list[dict[str, pd.DataFrame]]()
+    ensembles = []
+    names = list[str]()
+    shares = []
     for some, search in searches(data, learner, preprocess, regions, seed):
         nested = Nested.of(search, progress)
         ensembles.append(search.fit(nested.shares, np.arange(len(search.groups))))
@@ -88,11 +92,14 @@ def train_sensor(
         names += some
         shares.append(_region_shares(nested, len(some), len(data.spectra.axis)))
     tables = {key: pd.concat([found[key] for found in parts], ignore_index=True) for key in parts[0]}
-    scores, values = tables["scores"], data.spectra.values
+    scores = tables["scores"]
+    values = data.spectra.values
     notes = list(data.notes)
-    if len(useless := scores["target"][scores["rmse"] >= scores["baseline_rmse"]]):
+    useless = scores["target"][scores["rmse"] >= scores["baseline_rmse"]]
+    if len(useless):
         notes.append(f"The sensor does no better than the mean for {listed(useless.tolist(), MAX_TARGETS)}.")
-    if len(effects := tables["process_effects"]) and not effects["rise"].any():
+    effects = tables["process_effects"]
+    if len(effects) and not effects["rise"].any():
         tables["process_effects"] = effects.head(0)
         notes.append("No process value helped: every validation fold chose the spectra alone.")
     if splits and data.held_out != BY_SPECTRUM:
@@ -118,7 +125,8 @@ def train_sensor(
 
 def _dataset(given: Labelled, targets: Sequence[str], group: str | None, inputs: Sequence[str] | None) -> Dataset:
     about = given.spectra.about
-    names, rare = list[str](), list[str]()
+    names = list[str]()
+    rare = list[str]()
     for target in targets:
         columns = given.columns_for(target)
         # A time at which only a few runs were sampled must not stand in the way of the others.
@@ -150,45 +158,59 @@ def searches(
     """One search for each set of targets that were measured on the same rows."""
     if learner is not None and learner not in FAMILIES:
         raise unknown_choice("The learner", learner, FAMILIES)
-    steps = (
-        None if preprocess is None else tuple(dict.fromkeys(step.casefold() for step in preprocess if step != "none"))
-    )
-    for step in {*(steps or ())} - {*STEPS}:
-        raise unknown_choice("The preprocessing step", step, [*STEPS, "none"])
-    stretches = None if regions in (None, "intervals") else _stretches(str(regions), data.spectra.axis)
-    patterns, found = np.isfinite(data.targets).T, []
-    for first in np.sort(np.unique(patterns, axis=0, return_index=True)[1]):
-        rows, alike = patterns[first], (patterns == patterns[first]).all(axis=1)
-        known = (
-            Samples(data.spectra.values[rows], data.process[rows]),
-            data.targets[rows][:, alike],
-            data.groups[rows],
-        )
-        search = Search(*known, [learner] if learner else AUTOMATIC, steps, stretches, regions == "intervals", seed)
-        found.append(([name for name, same in zip(data.names, alike, strict=True) if same], search))
+    steps = None if preprocess is None else _steps(preprocess)
+    stretches = None
+    if regions is not None and regions != "intervals":
+        stretches = _stretches(regions, data.spectra.axis)
+    families = [learner] if learner else AUTOMATIC
+    is_measured = np.isfinite(data.targets).T
+    _, first_targets = np.unique(is_measured, axis=0, return_index=True)
+    found = []
+    for first in np.sort(first_targets):
+        rows = is_measured[first]
+        is_in_set = (is_measured == rows).all(axis=1)
+        samples = Samples(data.spectra.values[rows], data.process[rows])
+        targets = data.targets[rows][:, is_in_set]
+        search = Search(samples, targets, data.groups[rows], families, steps, stretches, regions == "intervals", seed)
+        names = [data.names[at] for at in np.flatnonzero(is_in_set)]
+        found.append((names, search))
     return found
+
+
+def _steps(preprocess: Sequence[str]) -> tuple[str, ...]:
+    steps = tuple(dict.fromkeys(step.casefold() for step in preprocess if step != "none"))
+    for step in steps:
+        if step not in STEPS:
+            raise unknown_choice("The preprocessing step", step, [*STEPS, "none"])
+    return steps
 
 
 def _stretches(regions: str, axis: Floats) -> tuple[tuple[int, int], ...]:
     found = []
     for text in regions.split(","):
-        if not (match := re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*[-–:]\s*(\d+(?:\.\d+)?)\s*", text)):
+        match = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*[-–:]\s*(\d+(?:\.\d+)?)\s*", text)
+        if not match:
             raise InputError(f'regions is "{regions}", expected ranges such as 6100-6700, or "intervals".')
         low, high = sorted(map(float, match.groups()))
-        found.append((int(np.searchsorted(axis, low)), int(np.searchsorted(axis, high, side="right"))))
-        if found[-1][1] - found[-1][0] < MIN_POINTS:
+        start = int(np.searchsorted(axis, low))
+        stop = int(np.searchsorted(axis, high, side="right"))
+        if stop - start < MIN_POINTS:
             raise InputError(
                 f"The region {text} has under {MIN_POINTS} points. The spectra span {axis[0]:g} to {axis[-1]:g}."
             )
+        found.append((start, stop))
     return tuple(found)
 
 
 def _tables(data: Dataset, names: list[str], search: Search, nested: Nested) -> dict[str, pd.DataFrame]:
     rows: dict[str, list[dict[str, object]]] = {key: [] for key in ("scores", "ablation", "process_effects", "members")}
-    axis, points = data.spectra.axis, []
+    axis = data.spectra.axis
+    points = []
     for at, name in enumerate(names):
-        true, predicted = search.targets[:, at], nested.predicted[:, at]
-        error, misses = rmse(true, predicted), predicted - true
+        true = search.targets[:, at]
+        predicted = nested.predicted[:, at]
+        error = rmse(true, predicted)
+        misses = predicted - true
         rows["scores"].append(
             {
                 "target": name,
@@ -215,7 +237,7 @@ def _tables(data: Dataset, names: list[str], search: Search, nested: Nested) -> 
                 "target": name,
                 "share": shares[at],
                 "learner": choice.family,
-                "setting": f"{FAMILIES[choice.family].setting} {choice.setting:g}" * (choice.family != "forest"),
+                "setting": "" if choice.family == "forest" else f"{FAMILIES[choice.family].setting} {choice.setting:g}",
                 "uses": choice.recipe.uses,
                 "preprocessing": ", ".join(choice.recipe.steps),
                 "regions": ", ".join(f"{axis[a]:.0f}-{axis[b - 1]:.0f}" for a, b in choice.recipe.stretches),

@@ -17,7 +17,10 @@ from depotlab.learning.metrics import r_squared, rmse
 from depotlab.sensor.preprocessing import BOTH, PROCESS, SPECTRA, Samples
 from depotlab.sensor.search import Search, Shares
 
-OUTER_FOLDS, TEST_SHARE, QUICK_FOLDS, QUICK_ROWS = 5, 0.3, 3, 100
+OUTER_FOLDS = 5
+TEST_SHARE = 0.3
+QUICK_FOLDS = 3
+QUICK_ROWS = 100
 COVERAGE = 0.9
 MAX_SHUFFLED_COLUMNS = 40
 AT_RANDOM = "spectra at random"
@@ -54,7 +57,8 @@ class Nested:
     @classmethod
     def of(cls, search: Search, progress: Progress) -> "Nested":
         """Run the whole search inside each outer fold, and once on everything."""
-        folds, everyone = group_folds(search.groups, OUTER_FOLDS, search.seed), np.arange(len(search.groups))
+        folds = group_folds(search.groups, OUTER_FOLDS, search.seed)
+        everyone = np.arange(len(search.groups))
         splits = splits_of(folds)
         calls = [(search, *split) for split in [*splits, (everyone, everyone[:0])]]
         *answers, (shares, _) = in_parallel("Choosing and validating", _outer_fold, calls, progress)
@@ -67,7 +71,8 @@ class Nested:
 
 def _outer_fold(search: Search, rows: Ints, hidden: Ints) -> tuple[Shares, dict[str | int, Floats]]:
     misses = search.misses(rows, search.recipes(rows))
-    shares, samples = search.chosen(misses), search.samples
+    shares = search.chosen(misses)
+    samples = search.samples
     if not len(hidden):
         return shares, {}
     ensemble = search.fit(shares, rows)
@@ -76,10 +81,8 @@ def _outer_fold(search: Search, rows: Ints, hidden: Ints) -> tuple[Shares, dict[
     for uses in (SPECTRA, PROCESS, BOTH) if samples.process.shape[1] else ():
         some = search.chosen({key: values for key, values in misses.items() if key[0].uses == uses})
         found[uses] = search.fit(some, rows).predict(samples, hidden)
-    trial, others = (
-        Samples(samples.spectra[hidden], samples.process[hidden]),
-        np.random.default_rng(search.seed).choice(rows, len(hidden)),
-    )
+    trial = Samples(samples.spectra[hidden], samples.process[hidden])
+    others = np.random.default_rng(search.seed).choice(rows, len(hidden))
     for column in range(min(samples.process.shape[1], MAX_SHUFFLED_COLUMNS)):
         trial.process[:, column] = samples.process[others, column]
         found[column] = ensemble.predict(trial)
@@ -92,7 +95,9 @@ def half_width(misses: Floats, groups: Ints) -> float:
     from scipy.special import stdtrit
 
     sizes = np.bincount(groups)
-    runs, weights, order = np.count_nonzero(sizes), 1 / sizes[groups], np.argsort(np.abs(misses))
+    runs = np.count_nonzero(sizes)
+    weights = 1 / sizes[groups]
+    order = np.argsort(np.abs(misses))
     aim = COVERAGE * (runs + 1) / runs
     reach = float(np.interp(aim * runs, weights[order].cumsum(), np.abs(misses)[order]))
     # Under nine runs cannot show where 90% lies, so Student's t speaks for the tail.
@@ -108,11 +113,9 @@ def held_out_coverage(misses: Floats, groups: Ints, folds: Ints) -> float:
 def monte_carlo(search: Search, held_out: str, count: int, progress: Progress) -> Floats:
     """(split, target, RMSE or R² or the mean's RMSE) with 30% held out. Each split makes its own choices."""
     groups = np.arange(len(search.groups)) if held_out == AT_RANDOM else search.groups
-    search, rng, names = (
-        replace(search, folds=QUICK_FOLDS, groups=groups),
-        np.random.default_rng(search.seed),
-        np.unique(groups),
-    )
+    search = replace(search, folds=QUICK_FOLDS, groups=groups)
+    rng = np.random.default_rng(search.seed)
+    names = np.unique(groups)
     tested = [np.isin(groups, rng.permutation(names)[: max(1, round(TEST_SHARE * len(names)))]) for _ in range(count)]
     calls = [(search, np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in tested]
     return np.array(in_parallel(f"Holding out {held_out}", _split_scores, calls, progress))

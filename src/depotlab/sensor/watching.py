@@ -93,7 +93,8 @@ class Watcher:
         with opened_ledger(self.log.path, write=True) as ledger:
             ledger.add(entries)
             ledger.start(settings)
-            stamps, reported = ledger.stamps(), ledger.last_number()
+            stamps = ledger.stamps()
+            reported = ledger.last_number()
         self.limits = limits
         self._scanner = Scanner(self.source, stamps)
         self._scorer = Scorer(self.sensor, limits, self._process, self._axis_unit, self._scanner.is_unchanged)
@@ -129,7 +130,8 @@ class Watcher:
         return read_history(self.log.path, count)
 
     def _poll(self, everywhere: bool) -> list[Entry]:
-        entries, problems = list[Entry](), list[str]()
+        entries = list[Entry]()
+        problems = list[str]()
         try:
             entries = self._score(everywhere)
         except OSError as error:
@@ -143,7 +145,8 @@ class Watcher:
         except InputError as error:
             problems.append(f"{error} The readings are kept, and the log will catch up.")
         self.problem = " ".join(problems)
-        self.notes, self._untold = self._untold, []
+        self.notes = self._untold
+        self._untold = []
         return entries
 
     def _score(self, everywhere: bool) -> list[Entry]:
@@ -163,7 +166,8 @@ class Watcher:
         self._is_in_step = False
         with opened_ledger(self.log.path, write=True) as ledger:
             self.waiting = changes.blocked | self._enter(changes, ledger)
-            entries, reported = ledger.entries_after(self._reported), ledger.last_number()
+            entries = ledger.entries_after(self._reported)
+            reported = ledger.last_number()
         self._reported = reported
         self._is_in_step = True
         return entries

@@ -24,7 +24,8 @@ from depotlab.similarity.profiles import Profile
 from depotlab.similarity.rules import RULES
 from depotlab.similarity.verdicts import Scorer
 
-MIN_RESAMPLES, MAX_RESAMPLES = 100, 1_000_000
+MIN_RESAMPLES = 100
+MAX_RESAMPLES = 1_000_000
 MAX_TESTS = 5_000
 MILESTONES = {"t50": "Half released", "lag": "Lag ends"}
 _INTERVALS = [name + end for name in ("f2", "expected_f2") for end in ("_lower", "_upper", "_bca_lower", "_bca_upper")]
@@ -93,7 +94,8 @@ class Comparison(Result):
         if frame[[f"{name}_ratio" for name in MILESTONES]].notna().to_numpy().any():
             tables[f"Timing against the reference, with any {self.confidence:.0%} interval"] = self._timing_table(frame)
         notes = list(self.reference_notes)
-        if (spread := self.lot_spread()) is not None:
+        spread = self.lot_spread()
+        if spread is not None:
             tables["The reference lots"] = spread.rename(columns=_LOT_HEADERS)
             notes += _spread_notes(spread, frame)
         if frame["expected_f2"].notna().any():
@@ -109,7 +111,8 @@ class Comparison(Result):
     def _lead(self) -> str:
         sentences = []
         for words, verdict in (("Similar", True), ("Not similar", False), ("No verdict", None)):
-            if names := [pair.test.name for pair in self.pairs if pair.figures["similar"] is verdict]:
+            names = [pair.test.name for pair in self.pairs if pair.figures["similar"] is verdict]
+            if names:
                 sentences.append(f"{words}: {listed(names, 8)}.")
         return " ".join(sentences)
 
@@ -145,7 +148,8 @@ def _vessel_table(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _spread_notes(spread: pd.DataFrame, tests: pd.DataFrame) -> list[str]:
     notes = []
-    if unlike := spread["lot"][spread["f2"] < SIMILAR_F2].tolist():
+    unlike = spread["lot"][spread["f2"] < SIMILAR_F2].tolist()
+    if unlike:
         notes.append(f"The reference lots differ among themselves: f2 is under 50 for {listed(unlike)}.")
     if spread["t50_days"].notna().all():
         earliest = spread["t50_days"].min()
@@ -169,7 +173,8 @@ def compare_profiles(
     seed: int = 0,
 ) -> Comparison:
     """Compare batches of a tidy release table with its `reference`, one lot or several; without `test`, all others."""
-    if (rule := rule.strip().casefold().replace("_", "-")) not in RULES:
+    rule = rule.strip().casefold().replace("_", "-")
+    if rule not in RULES:
         raise unknown_choice("rule", rule, RULES)
     if not 0.5 <= confidence < 1:
         raise InputError(f"confidence is {confidence:g}, expected 0.5 to 0.999, such as 0.9.")
@@ -186,7 +191,8 @@ def compare_profiles(
             f'There are {len(names):,} batches to compare with "{pool.name}", expected 1 to {MAX_TESTS:,}.'
         )
     tests = [batches.profile("The test batch", name) for name in names]
-    if len(lots) > 1 and (both := [item.name for item in tests if item.name in lot_names]):
+    both = [item.name for item in tests if item.name in lot_names]
+    if len(lots) > 1 and both:
         raise InputError(f'"{both[0]}" is both a test batch and one of the pooled reference lots. Name it only once.')
     named = None if times_days is None else pool.take(positions_of_days(pool, times_days))
     standard = Standard(pool, lots, named, Scorer(RULES[rule], confidence, resamples, seed), interpolate)

@@ -36,7 +36,8 @@ class Batches:
         if len(found) != 1:
             raise unknown_choice(what, name, self._rows)
         profile = Profile.of(found[0], self._release.iloc[self._rows[found[0]]])
-        if (vessels := len(profile.units_pct)) > MAX_VESSELS:
+        vessels = len(profile.units_pct)
+        if vessels > MAX_VESSELS:
             raise InputError(f'"{profile.name}" has {vessels:,} vessels, and the limit is {MAX_VESSELS:,}.')
         return profile
 

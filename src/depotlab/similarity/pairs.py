@@ -13,7 +13,7 @@ from depotlab.similarity.profiles import Profile, matching
 from depotlab.similarity.rules import MIN_POINTS, MIN_RESAMPLED_VESSELS, VESSELS, is_very_rapid
 from depotlab.similarity.statistics import multivariate_distance
 from depotlab.similarity.timing import Milestone, Timing, milestones_of, ratio_figures
-from depotlab.similarity.verdicts import BY_BOOTSTRAP, Score, Scorer, days_text, empty_likeness, unfinished
+from depotlab.similarity.verdicts import BY_BOOTSTRAP, Score, Scorer, days_text, unfinished, uninformative_pass
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +98,7 @@ class Standard:
 
         doubt = self.scorer.other_reading_doubt(reference, test, score)
         if score.similar and not doubt:
-            doubt = empty_likeness(counted_reference, counted_test) or too_early
+            doubt = uninformative_pass(counted_reference, counted_test) or too_early
             doubt = doubt or self.scorer.lag_doubt(reference, test)
         # Plain f2 stays plain, with the doubt beside it.
         similar = None if doubt and rule.is_guideline else score.similar

@@ -25,14 +25,18 @@ class Profile:
     def of(cls, name: str, points: pd.DataFrame) -> "Profile":
         """From one batch's rows of a release table. Without a replicate column, repeats of a time are the vessels."""
         points = points[points["time_days"] > 0]
-        label = pd.factorize(points.get("replicate", 0 * points["time_days"]), use_na_sentinel=False)[0]
-        days, column = sampling_rounds(points["time_days"].to_numpy(float), label)
-        repeat = pd.Series(column).groupby([label, column]).cumcount().to_numpy()
-        vessel = np.unique(label * len(points) + repeat, return_inverse=True)[1]
-        units, stated = np.full((vessel.max(initial=0) + 1, len(days)), np.nan), np.full(len(days), np.nan)
-        units[vessel, column] = points["release_pct"]
-        stated[column] = points.get("sd_pct", np.nan)
-        return cls(name, days, units, stated)
+        replicate: Ints = np.zeros(len(points), int)
+        if "replicate" in points:
+            replicate, _ = pd.factorize(points["replicate"], use_na_sentinel=False)
+        days, column = sampling_rounds(points["time_days"].to_numpy(float), replicate)
+        repeat = pd.Series(column).groupby([replicate, column]).cumcount().to_numpy()
+        # Each pair of a replicate and a repeat is one vessel.
+        _, vessel = np.unique(replicate * len(points) + repeat, return_inverse=True)
+        units_pct = np.full((vessel.max(initial=0) + 1, len(days)), np.nan)
+        units_pct[vessel, column] = points["release_pct"]
+        stated_sd_pct = np.full(len(days), np.nan)
+        stated_sd_pct[column] = points.get("sd_pct", np.nan)
+        return cls(name, days, units_pct, stated_sd_pct)
 
     @property
     def mean_pct(self) -> Floats:
@@ -73,7 +77,8 @@ class Profile:
 def sampling_rounds(days: Floats, vessels: Ints) -> tuple[Floats, Ints]:
     """The rounds of sampling, and each point's. Vessels that are sampled one after another are of one round."""
     times, position = np.unique(days, return_inverse=True)
-    starts, seen = list[float](), set[int]()
+    starts = list[float]()
+    seen = set[int]()
     for time, own in zip(times.tolist(), pd.Series(vessels).groupby(position).unique(), strict=True):
         if not starts or time > (1 + TIME_SLACK) * starts[-1] or not seen.isdisjoint(own):
             starts.append(time)
@@ -91,7 +96,8 @@ def matching(first_days: Floats, second_days: Floats) -> tuple[Ints, Ints]:
 
     if not len(first_days) or not len(second_days):
         return np.empty(0, int), np.empty(0, int)
-    forth, back = nearest(first_days, second_days), nearest(second_days, first_days)
+    forth = nearest(first_days, second_days)
+    back = nearest(second_days, first_days)
     close = np.abs(second_days[forth] - first_days) <= TIME_SLACK * first_days
     rows = np.flatnonzero(close & (back[forth] == np.arange(len(first_days))))
     return rows, forth[rows]

@@ -9,8 +9,10 @@ from depotlab.core.arrays import Bools, Floats
 from depotlab.similarity.profiles import Profile
 
 NEARLY_DONE_PCT = 85.0
-MIN_POINTS, VESSELS = 3, 12
-EARLY_CV, LATER_CV = 0.2, 0.1
+MIN_POINTS = 3
+VESSELS = 12
+EARLY_CV = 0.2
+LATER_CV = 0.1
 MIN_RESAMPLED_VESSELS = 3
 # With room for a time that was rounded in days.
 FIFTEEN_MINUTES = 15.15 / 1440

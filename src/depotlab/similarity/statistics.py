@@ -93,17 +93,27 @@ def multivariate_distance(reference: Floats, test: Floats, confidence: float) ->
     """
     from scipy.special import fdtri
 
-    total, times = len(reference) + len(test), reference.shape[1]
-    if total - times - 1 < 1:
+    vessels = len(reference) + len(test)
+    times = reference.shape[1]
+    freedom = vessels - times - 1
+    if freedom < 1:
         return {}
     centred = np.vstack([units - units.mean(axis=0) for units in (reference, test)])
-    if np.linalg.matrix_rank(pooled := centred.T @ centred / (total - 2), hermitian=True, tol=1e-9) < times:
+    covariance = centred.T @ centred / (vessels - 2)
+    if np.linalg.matrix_rank(covariance, hermitian=True, tol=1e-9) < times:
         return {}
-    gaps = np.array([test.mean(axis=0) - reference.mean(axis=0), np.full(times, ALLOWED_GAP_PCT)])
-    distance, limit = np.sqrt((gaps * np.linalg.solve(pooled, gaps.T).T).sum(axis=1)).tolist()
-    size = len(reference) * len(test) / total
-    scaling = size * (total - times - 1) / ((total - 2) * times)
-    upper = distance + float(np.sqrt(fdtri(times, total - times - 1, confidence) / scaling))
-    figures = {"msd": distance, "msd_upper": upper, "hotelling_t2": size * distance**2}
-    widest_allowed_pct = limit * np.sqrt(pooled.diagonal().max())
-    return figures | {"msd_limit": limit} if widest_allowed_pct < ABSURD_GAP_PCT else figures
+    distance = _mahalanobis(test.mean(axis=0) - reference.mean(axis=0), covariance)
+    effective_size = len(reference) * len(test) / vessels
+    to_f_statistic = effective_size * freedom / ((vessels - 2) * times)
+    upper = distance + float(np.sqrt(fdtri(times, freedom, confidence) / to_f_statistic))
+    figures = {"msd": distance, "msd_upper": upper, "hotelling_t2": effective_size * distance**2}
+
+    limit = _mahalanobis(np.full(times, ALLOWED_GAP_PCT), covariance)
+    widest_allowed_pct = limit * np.sqrt(covariance.diagonal().max())
+    if widest_allowed_pct < ABSURD_GAP_PCT:
+        figures["msd_limit"] = limit
+    return figures
+
+
+def _mahalanobis(gaps_pct: Floats, covariance: Floats) -> float:
+    return float(np.sqrt(gaps_pct @ np.linalg.solve(covariance, gaps_pct)))

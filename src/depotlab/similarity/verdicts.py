@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from depotlab.core.arrays import Floats
+from depotlab.core.curves import FINISHED_PCT
 from depotlab.core.result import cell_text, listed
 from depotlab.similarity.factors import SIMILAR_F2, f1, f2
 from depotlab.similarity.lag import one_point_for_each_lag
@@ -15,8 +16,6 @@ from depotlab.similarity.statistics import f2_intervals
 
 # Points this close to both batches' last ones are on a plateau.
 PLATEAU_PCT = 2.0
-# An extended-release test runs to this, or to a plateau.
-FINISHED_PCT = 80.0
 BY_BOOTSTRAP = "the lower limit of expected f2"
 
 
@@ -113,32 +112,42 @@ def _resampled_units(reference: Profile, test: Profile, count: int) -> tuple[Flo
     return units[0][:, :end], units[1][:, :end]
 
 
-def empty_likeness(reference: Profile, test: Profile) -> str:
+def uninformative_pass(reference: Profile, test: Profile) -> str:
     """Why an f2 above 50 shows nothing, if so. The guidelines expect release to pass 85%, and a depot's may not."""
-    means = np.array([reference.mean_pct, test.mean_pct])
-    if f2(means[0], 0 * means[0]) >= SIMILAR_F2:
+    reference_pct = reference.mean_pct
+    if f2(reference_pct, np.zeros_like(reference_pct)) >= SIMILAR_F2:
         return "so little is released yet that a batch that released nothing would pass as well."
-    moving = np.flatnonzero((np.abs(means - means[:, -1:]) > PLATEAU_PCT).any(axis=0))
-    count = moving.max(initial=-1) + 2
-    if means.max() <= NEARLY_DONE_PCT and (rising := float(f2(*means[:, :count]))) < SIMILAR_F2:
-        return (
-            f"both level off below 85%, and f2 passes only by the points on that plateau. Up to day "
-            f"{cell_text(reference.time_days[count - 1])} it is {rising:.1f}."
-        )
-    return ""
+    means = np.array([reference_pct, test.mean_pct])
+    if means.max() > NEARLY_DONE_PCT:
+        return ""
+    is_off_plateau = (np.abs(means - means[:, -1:]) > PLATEAU_PCT).any(axis=0)
+    first_on_plateau = np.flatnonzero(is_off_plateau).max(initial=-1) + 1
+    rising_f2 = float(f2(*means[:, : first_on_plateau + 1]))
+    if rising_f2 >= SIMILAR_F2:
+        return ""
+    return (
+        f"both level off below 85%, and f2 passes only by the points on that plateau. Up to day "
+        f"{cell_text(reference.time_days[first_on_plateau])} it is {rising_f2:.1f}."
+    )
 
 
 def unfinished(reference: Profile, test: Profile) -> str:
     """Why the days that two whole profiles share are only a beginning, if so: a depot's second phase may yet differ."""
     own, other = matching(reference.time_days, test.time_days)
-    ends = [(item.mean_pct, at[-1]) for item, at in ((reference, own), (test, other))]
-    is_done = any(means[: end + 1].max() >= FINISHED_PCT for means, end in ends)
-    if is_done or all(means[end:].max() - means[max(end - 1, 0)] <= 2 * PLATEAU_PCT for means, end in ends):
+    reached_pct = max(reference.mean_pct[: own[-1] + 1].max(), test.mean_pct[: other[-1] + 1].max())
+    later_rise_pct = max(_rise_from(reference, own[-1]), _rise_from(test, other[-1]))
+    if reached_pct >= FINISHED_PCT or later_rise_pct <= 2 * PLATEAU_PCT:
         return ""
     return (
         f"alike so far, but on day {cell_text(reference.time_days[own[-1]])}, the last that both have, release is "
         f"under {FINISHED_PCT:g}% and not at its end. Compare again when the study is further on."
     )
+
+
+def _rise_from(profile: Profile, position: int) -> float:
+    """The most that release gains on the way to that sample and after it."""
+    means = profile.mean_pct
+    return float(means[position:].max() - means[max(position - 1, 0)])
 
 
 def has_finished(profile: Profile) -> bool:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from depotlab.core.arrays import Floats, Ints, never_falling
+from depotlab.core.curves import FINISHED_PCT
 from depotlab.core.errors import InputError
 from depotlab.core.result import cell_text
 from depotlab.similarity.lag import lags_of
 from depotlab.similarity.profiles import Profile
-from depotlab.similarity.verdicts import FINISHED_PCT, PLATEAU_PCT, has_finished
+from depotlab.similarity.verdicts import PLATEAU_PCT, has_finished
 
 MIN_TIMES = 3
 # As shares of all that is released.

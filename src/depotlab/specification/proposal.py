@@ -9,12 +9,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from depotlab.core.checks import check_range
-from depotlab.core.curves import Curve
+from depotlab.core.curves import FINISHED_PCT, Curve
 from depotlab.core.errors import InputError
 from depotlab.core.result import Result, Summary, cell_text, chance_text, listed
 from depotlab.similarity.lots import Batches, on_shared_times, pooled, positions_of_days, unshared_notes
 from depotlab.similarity.profiles import Profile
-from depotlab.similarity.verdicts import FINISHED_PCT, has_finished
+from depotlab.similarity.verdicts import has_finished
 from depotlab.specification.future_lots import MIN_LOTS, Chance, Variation, pass_chances
 from depotlab.specification.limit_lots import LimitLots
 from depotlab.specification.limits import MIN_TIMES, Limits, chosen_times
@@ -122,7 +122,8 @@ class Specification(Result):
 
     def _lots_verdict(self) -> list[str]:
         sentences = []
-        if outside := self._lots_outside():
+        outside = self._lots_outside()
+        if outside:
             sentences.append(f"Outside these limits already: {listed(outside)}.")
         count = len(self.lots)
         if not self.chances:

@@ -45,7 +45,8 @@ def plasma_of(sheets: list[Grid], source: Source, remarks: Remarks) -> pd.DataFr
     table = _plasma_table(sheets, source, remarks)
     grid = table.grid
     columns = plasma_columns(table, remarks)
-    if not 0 < (count := len(table.rows) * len(columns.levels)) <= MAX_SAMPLES:
+    count = len(table.rows) * len(columns.levels)
+    if not 0 < count <= MAX_SAMPLES:
         raise InputError(f"{grid.place} has {count:,} plasma samples, expected 1 to {MAX_SAMPLES:,}.")
     shared: dict[str, Floats | Objects] = {"time_days": _days(table, columns.time, source)}
     for name, position in (("formulation", columns.formulation), ("subject", columns.subject)):
@@ -98,9 +99,10 @@ def _plasma_table(sheets: list[Grid], source: Source, remarks: Remarks) -> Heade
     if len(tables) == 1:
         return tables[0]
     likely = [table for table in tables if _holds_plasma(table)]
-    if len(likely) != 1 and (chosen := chosen_sheet(sheets, source)):
-        return _headed(chosen)
     if len(likely) != 1:
+        chosen = chosen_sheet(sheets, source)
+        if chosen:
+            return _headed(chosen)
         names = tuple(table.grid.sheet for table in likely or tables)
         question = f"{source.label} has several sheets, and it is not clear which holds the plasma levels."
         raise AmbiguityError(question, "sheet", names)
@@ -154,7 +156,8 @@ def _days(table: HeadedTable, position: int, source: Source) -> Floats:
         raise AmbiguityError(
             f"{grid.where(table.header_row, position)}: the times state no unit.", "time_unit", TIME_UNITS
         )
-    if len(bad := table.rows[~((days >= 0) & (days <= MAX_DAYS))]):
+    bad = table.rows[~((days >= 0) & (days <= MAX_DAYS))]
+    if len(bad):
         raise grid.error(bad[0], position, "the time", f"the time since the dose, from 0 to {MAX_DAYS:,.0f} days.")
     return days
 
@@ -165,7 +168,8 @@ def _doses_mg(table: HeadedTable, position: int) -> Floats:
         where = table.grid.where(table.header_row, position)
         question = f"{where}: the dose must be an amount for each subject, such as mg, and not one per kg."
         raise column_question(question, table.titles[position], "dose (mg)", "ignore")
-    if len(bad := table.rows[doses <= 0]):
+    bad = table.rows[doses <= 0]
+    if len(bad):
         raise table.grid.error(bad[0], position, "the dose", "a number above 0.")
     return doses
 
@@ -185,16 +189,19 @@ def _levels(table: HeadedTable, position: int, captions: list[Caption], remarks:
     if mg_per_ml is None:
         question = f'{grid.where(table.header_row, position)}: "{title}" states no unit of mass per volume.'
         raise column_question(question, title, "plasma (ng/mL)", "plasma (ug/mL)", "plasma (pg/mL)")
-    if len(bad := rows[mg_per_ml < 0]):
+    bad = rows[mg_per_ml < 0]
+    if len(bad):
         raise grid.error(bad[0], position, "the plasma level", "0 or more, or a mark such as BLQ.")
 
     is_excluded = excluded_by_stars(grid, rows, [position], captions, remarks)[:, 0]
     if is_below_limit.any():
         cells = grid.quoted(rows[is_below_limit], position)
         remarks.assumptions.append(f"{grid.place}: below the limit of quantification, and taken as 0: {cells}.")
-    if len(left_out := rows[(is_text & ~is_below_limit) | is_excluded]):
+    left_out = rows[(is_text & ~is_below_limit) | is_excluded]
+    if len(left_out):
         remarks.losses.append(f"{grid.place}: missing or starred, and left out: {grid.quoted(left_out, position)}.")
-    if len(empty := rows[~grid.filled[rows, position]]):
+    empty = rows[~grid.filled[rows, position]]
+    if len(empty):
         remarks.assumptions.append(
             f'{grid.place}: empty cells under "{title}" ({len(empty):,}, from {grid.address(empty[0], position)}) are '
             "taken as not sampled. Write BLQ in any that were below the limit of quantification."

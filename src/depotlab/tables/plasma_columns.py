@@ -52,7 +52,8 @@ def plasma_columns(table: HeadedTable, remarks: Remarks) -> PlasmaColumns:
         numeric.sort(key=lambda position: len(set(table.texts(position))))
         title = table.titles[numeric[-1]] if numeric else "HEADER"
         raise column_question(f"{grid.place} has no column that is known as a plasma level.", title, "plasma (ng/mL)")
-    if said := [position for position in levels if table.header(position).meaning]:
+    said = [position for position in levels if table.header(position).meaning]
+    if said:
         levels = said if "formulation" in by_role else levels
     columns = PlasmaColumns(
         time=_surest(table, by_role["time"]),

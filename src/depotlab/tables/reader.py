@@ -227,7 +227,8 @@ def _plasma_beside(sheets: list[Grid], source: Source, remarks: Remarks) -> pd.D
 
 def _name_absent_headers(sheets: list[Grid], source: Source, remarks: Remarks) -> None:
     present = explained_among(sheets, source.columns) | misspelt_among(sheets, source.columns)
-    if absent := [f'"{header}"' for header in source.columns if header not in present]:
+    absent = [f'"{header}"' for header in source.columns if header not in present]
+    if absent:
         remarks.assumptions.append(f"{source.label} has no column headed {listed(absent)}.")
 
 

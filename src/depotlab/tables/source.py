@@ -31,7 +31,9 @@ class AmbiguityError(InputError):
 
     def __init__(self, question: str, option: str, choices: tuple[str, ...] = ()) -> None:
         super().__init__(question, option, choices)
-        self.question, self.option, self.choices = question, option, choices
+        self.question = question
+        self.option = option
+        self.choices = choices
 
     def __str__(self) -> str:
         if self.option == "columns":

@@ -29,7 +29,8 @@ def fit(
     settings = {"Laws": laws or "all", "Lag": lag, "Plateau": plateau, "Geometry": geometry}
     output = Output(out, as_json, {"Release": release, **settings})
     with progress_bar() as progress:
-        table, chosen = reading.source(release), options.names(laws)
+        table = reading.source(release)
+        chosen = options.names(laws)
         result = depotlab.fit(table, chosen, lag=lag, plateau=plateau, geometry=geometry, progress=progress)
     output.show(result)
 

@@ -173,7 +173,8 @@ def acknowledge(log: Log = DEFAULT_LOG) -> None:
     """Acknowledge a watch's alarm. Its readings stay in the log."""
     from depotlab import sensor
 
-    if alarm := sensor.standing_alarm(log):
+    alarm = sensor.standing_alarm(log)
+    if alarm:
         sensor.acknowledge(log, alarm.through)
     print(f"Acknowledged {alarm}" if alarm else "No alarm stands.")
 
@@ -181,7 +182,8 @@ def acknowledge(log: Log = DEFAULT_LOG) -> None:
 def _follow(watcher: "Watcher", log: Path, as_json: bool) -> None:
     from depotlab.sensor.scoring import BEING_WRITTEN
 
-    told, had_problem = list[str](), False
+    told = list[str]()
+    had_problem = False
     while True:
         rows = watcher.poll()
         _print_rows(rows, watcher, as_json)
@@ -192,7 +194,8 @@ def _follow(watcher: "Watcher", log: Path, as_json: bool) -> None:
         elif had_problem:
             _tell("The watch is working again, and has caught up.")
         _tell(*_news(watcher), *(line for line in lasting if line not in told))
-        told, had_problem = lasting, bool(watcher.problem)
+        told = lasting
+        had_problem = bool(watcher.problem)
         # Good readings must not push an alarm off the screen.
         if len(rows):
             _tell_alarm(watcher, log)
@@ -222,7 +225,8 @@ def _print_rows(rows: "pd.DataFrame", watcher: "Watcher", as_json: bool) -> None
 def _tell_alarm(watcher: "Watcher", log: Path) -> None:
     # A ledger that cannot be read is the watch's problem, and is told as that.
     with suppress(InputError):
-        if alarm := watcher.alarm():
+        alarm = watcher.alarm()
+        if alarm:
             _tell(f'Not acknowledged: {alarm} To acknowledge: depotlab sensor acknowledge "{log}"')
 
 

@@ -41,7 +41,8 @@ def read_jcamp(path: Path) -> list[Trace]:
     entries = entries or [_plain_entry(block, "PEAKTABLE") for block in spectral if "PEAKTABLE" in block.labelled]
     if not entries:
         for block in blocks:
-            if content := _other_content(block):
+            content = _other_content(block)
+            if content:
                 raise OtherContentError(content)
         raise FormatError("it has no XYDATA, XYPOINTS or DATA TABLE")
     # A compound's file may link its mass and NMR spectra to the optical one.

@@ -16,7 +16,9 @@ from depotlab.sensor.instruments.clock import YEARS, moment
 from depotlab.sensor.instruments.trace import MICROMETRES, FormatError, OtherContentError, Trace
 from depotlab.sensor.spectra import NANOMETRES, RAMAN_SHIFT, WAVENUMBERS, unit_named
 
-NEW_LITTLE_ENDIAN, NEW_BIG_ENDIAN, OLD = 0x4B, 0x4C, 0x4D
+NEW_LITTLE_ENDIAN = 0x4B
+NEW_BIG_ENDIAN = 0x4C
+OLD = 0x4D
 FLOAT_EXPONENT = -128
 INTERFEROGRAM = 1
 

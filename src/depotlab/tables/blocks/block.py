@@ -79,7 +79,8 @@ class Block:
     def header_text(self, column: int) -> str:
         """The lowest header that a column has."""
         for row in reversed(self.header_rows):
-            if text := self.grid.text(row, column):
+            text = self.grid.text(row, column)
+            if text:
                 return text
         return ""
 

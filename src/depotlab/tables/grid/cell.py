@@ -12,7 +12,9 @@ import numpy as np
 from depotlab.tables.grid.numerals import DIGITS, Marks, is_grouped, number_in
 from depotlab.tables.headers.units import DAYS, Kind, unit_named
 
-DATE, CLOCK, UNCLEAR = "date", "clock", "unclear"
+DATE = "date"
+CLOCK = "clock"
+UNCLEAR = "unclear"
 """Marks in place of a unit: a calendar date; hours and minutes, as days; a number such as 1,234."""
 MAX_NUMBER_LETTERS = 50
 
@@ -113,19 +115,24 @@ def _text_cell(text: str, marks: Marks) -> Cell:
         text = re.sub(r"\s", " ", text).translate(_FULL_WIDTH).replace("−", "-").replace("’", "'")
     if _DATE.fullmatch(text) and not is_grouped(text, "."):
         return Cell(value=0.0, unit=DATE)
-    if text.endswith(")") and (match := _WITH_BRACKETS.fullmatch(text)):
+    match = _WITH_BRACKETS.fullmatch(text) if text.endswith(")") else None
+    if match:
         # Papers and reports write a mean and its SD as 45.2 (3.1).
         return _text_cell(f"{match['mean']} ± {match['sd']}" if match["sd"] else match["mean"], marks)
-    if (match := _TWO_UNITS.fullmatch(text)) and _time_symbol(match[2]) and _time_symbol(match[4]):
+    match = _TWO_UNITS.fullmatch(text)
+    if match and _time_symbol(match[2]) and _time_symbol(match[4]):
         days = int(match[1]) * DAYS[_time_symbol(match[2])] + int(match[3]) * DAYS[_time_symbol(match[4])]
         return Cell(value=days, unit="d")
-    if match := _NUMBER.fullmatch(text):
+    match = _NUMBER.fullmatch(text)
+    if match:
         return _number_cell(match, marks)
-    if match := _CLOCK.fullmatch(text):
+    match = _CLOCK.fullmatch(text)
+    if match:
         hours = int(match[2]) + int(match[3]) / 60 + int(match[4] or 0) / 3_600
         return Cell(value=int(match["days"] or 0) + hours / 24, unit=CLOCK)
     # "D7" and "T0" are as often batches as times, so here they stay text.
-    if (match := _UNIT_FIRST.fullmatch(text) or _AFTER_T.fullmatch(text)) and _time_symbol(match["unit"]):
+    match = _UNIT_FIRST.fullmatch(text) or _AFTER_T.fullmatch(text)
+    if match and _time_symbol(match["unit"]):
         return Cell(value=number_in(match["digits"], marks) or 0.0, unit=_time_symbol(match["unit"]))
     return TEXT
 

@@ -106,8 +106,10 @@ class Grid:
         """A copy in which some cells, by row and column, have been read as other numbers."""
         if not numbers:
             return self
-        value, unit = self.value.copy(), self.unit.copy()
-        is_text, has_unit = self.is_text.copy(), self.has_unit.copy()
+        value = self.value.copy()
+        unit = self.unit.copy()
+        is_text = self.is_text.copy()
+        has_unit = self.has_unit.copy()
         for at, cell in numbers.items():
             value[at] = cell.value
             unit[at] = cell.unit

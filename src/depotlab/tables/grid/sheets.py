@@ -46,7 +46,8 @@ def chosen_sheet(sheets: list[Grid], source: Source) -> Grid | None:
 
 def candidate_sheets(sheets: list[Grid], source: Source) -> list[Grid]:
     """The one that was asked for, or the main table of a workbook that the product wrote, or else all of them."""
-    if chosen := chosen_sheet(sheets, source):
+    chosen = chosen_sheet(sheets, source)
+    if chosen:
         return [chosen]
     names = [sheet.sheet for sheet in sheets]
     is_export = source.sheet is None and names[0] == "Result" and "About" in names

@@ -18,7 +18,8 @@ from depotlab.tables.grid.cell import Formatted
 from depotlab.tables.grid.xlsx_parts import SheetParts, sheet_parts
 
 UNCALCULATED = "#formula"
-_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_ZIP = b"PK\x03\x04"
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _ODS_DURATION = re.compile(r"PT(\d{1,6})H(\d\d?)M([\d.]+)S")
 # Excel counts days from the start of 1900, so a duration of a day or more arrives as a date in these years.
 _LAST_DURATION_YEAR = 1903
@@ -84,7 +85,8 @@ def _worksheets(content: bytes, label: str) -> list[Worksheet]:
 
 def _shown(content: Any) -> Any:
     if isinstance(content, str):
-        if content.startswith("PT") and (match := _ODS_DURATION.fullmatch(content)):
+        match = _ODS_DURATION.fullmatch(content) if content.startswith("PT") else None
+        if match:
             return dt.timedelta(hours=int(match[1]), minutes=int(match[2]), seconds=float(match[3]))
         return content
     if isinstance(content, dt.date) and content.year <= _LAST_DURATION_YEAR:

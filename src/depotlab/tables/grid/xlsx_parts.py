@@ -9,7 +9,9 @@ from depotlab.tables.grid.limits import check_cells
 from depotlab.tables.headers.units import Kind, unit_named
 
 _BUILT_IN_PERCENT_FORMATS = {"9", "10"}
-_STYLES, _WORKBOOK, _LINKS = "xl/styles.xml", "xl/workbook.xml", "xl/_rels/workbook.xml.rels"
+_STYLES = "xl/styles.xml"
+_WORKBOOK = "xl/workbook.xml"
+_LINKS = "xl/_rels/workbook.xml.rels"
 _CELL = rb'<c r="([A-Z]+)(\d+)"'
 # A formula that gives "" is marked as text, and has been calculated.
 _UNCALCULATED = re.compile(_CELL + rb'(?![^>]*t="str")[^>/]*><f\b[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>')
@@ -71,7 +73,8 @@ def _units_of_styles(archive: zipfile.ZipFile) -> dict[bytes, ShownUnit]:
         codes[number_format.get("numFmtId", "")] = number_format.get("formatCode", "")
     found = {}
     for number, style in enumerate(styles.findall("{*}cellXfs/{*}xf")):
-        if unit := _unit_of_format(codes.get(style.get("numFmtId", ""), "")):
+        unit = _unit_of_format(codes.get(style.get("numFmtId", ""), ""))
+        if unit:
             found[str(number).encode()] = unit
     return found
 

@@ -16,7 +16,10 @@ RELEASE_MEANINGS = {
     "remaining": "Drug remaining",
     "release_per_interval": "Release since the last sample",
 }
-OWN, IGNORE, SD, ROOT_OF_TIME = "own", "ignore", "sd", "root_of_time"
+OWN = "own"
+IGNORE = "ignore"
+SD = "sd"
+ROOT_OF_TIME = "root_of_time"
 MEANINGS = {
     "formulation": "Batch name",
     "replicate": "Replicate",
@@ -59,7 +62,8 @@ class Meaning:
         """From text such as "particle size (nm)", "time_days" or "ignore"."""
         name = text.strip()
         stated_unit = None
-        if match := _WITH_UNIT.fullmatch(name):
+        match = _WITH_UNIT.fullmatch(name)
+        if match:
             name = match["name"].strip()
             stated_unit = unit_named(match["unit"])
             if stated_unit is None or stated_unit.kind == Kind.OTHER:

@@ -157,14 +157,17 @@ def _name_and_unit(text: str) -> tuple[str, Unit | None]:
 def _without_unit(text: str) -> tuple[str, Unit | None]:
     if len(text) > MAX_HEADER_LETTERS:
         return text, None
-    if bracketed := _without_bracketed_unit(text):
+    bracketed = _without_bracketed_unit(text)
+    if bracketed:
         return bracketed
     whole = unit_named(text)
     if whole and (len(text) > 1 or text in "%hd") and not _is_a_name_too(text, whole):
         return "", whole
-    if trailing := _without_trailing_unit(text):
+    trailing = _without_trailing_unit(text)
+    if trailing:
         return trailing
-    if sign := _LOOSE_PERCENT.search(text):
+    sign = _LOOSE_PERCENT.search(text)
+    if sign:
         return f"{text[: sign.start()]} {text[sign.end() :]}".strip(), PERCENT
     return text, None
 

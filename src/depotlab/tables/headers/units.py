@@ -137,9 +137,11 @@ def qualified_unit(text: str) -> Unit | None:
     if len(text) > MAX_UNIT_LETTERS:
         return None
     spelling = _plain_spelling(text)
-    if simple := _SIMPLE.get(re.sub(r"[\s.]", "", spelling)):
+    simple = _SIMPLE.get(re.sub(r"[\s.]", "", spelling))
+    if simple:
         return simple
-    if scale := _SCALE.match(spelling):
+    scale = _SCALE.match(spelling)
+    if scale:
         return _scaled(scale, spelling)
     return _compound(spelling)
 

@@ -98,7 +98,8 @@ class Checks:
             self._ask_about_fractions(column, is_slip, "among percentages")
 
     def _loading_is_percent(self, column: Column) -> None:
-        loading, ratio = self._numbers(LOADING), self._numbers(RATIO)
+        loading = self._numbers(LOADING)
+        ratio = self._numbers(RATIO)
         is_small = self._bare(column) & (loading <= 1)
         if not self._may_be_fractions(column) or not is_small.any():
             return
@@ -131,7 +132,8 @@ class Checks:
 
     def _mass_balance(self) -> None:
         """Loading follows from the ratio and the encapsulation."""
-        ratio, encapsulation = self._numbers(RATIO), self._numbers(ENCAPSULATION)
+        ratio = self._numbers(RATIO)
+        encapsulation = self._numbers(ENCAPSULATION)
         with np.errstate(all="ignore"):
             log_mismatch = np.abs(np.log(self._numbers(LOADING) / loading_pct(ratio, encapsulation)))
             if_inverted = np.abs(np.log(self._numbers(LOADING) / loading_pct(1 / ratio, encapsulation)))

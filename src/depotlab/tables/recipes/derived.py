@@ -71,13 +71,15 @@ def _name_unknown_grades(recipes: Recipes, place: str, remarks: Remarks) -> None
     polymers = _polymers(recipes)
     weights = recipes.get("polymer_mw_kda", np.full(len(polymers), np.nan))
     unweighed = {text for text, weight in zip(polymers, weights, strict=False) if np.isnan(weight)}
-    if codes := sorted(text for text in unweighed if re.search(r"\d", text)):
+    codes = sorted(text for text in unweighed if re.search(r"\d", text))
+    if codes:
         remarks.losses.append(f"{place}: no weight is known for the polymer {listed(codes)}. Give it in a column.")
 
 
 def _filled(recipes: Recipes, name: str, values: NDArray[Any]) -> Recipes:
     """The same object where there was no gap to fill. An impossible value fills none."""
-    if quantity := QUANTITIES.get(name):
+    quantity = QUANTITIES.get(name)
+    if quantity:
         values = np.where((values >= quantity.low) & (values <= quantity.high), values, np.nan)
     is_gap = pd.isna(recipes[name]) if name in recipes else np.ones(len(values), bool)
     if not (is_gap & pd.notna(values)).any():

@@ -29,7 +29,8 @@ def checked_header(table: HeadedTable, position: int, captions: list[Caption], r
     """A qualifier that is not understood makes a column the laboratory's own, and an odd unit is asked about."""
     title = table.title_with_unit(position)
     header = table.header(position)
-    if header.column in (*QUANTITIES, *RATIOS) and (qualifier := _outer_qualifier(table, position, header)):
+    qualifier = _outer_qualifier(table, position, header) if header.column in (*QUANTITIES, *RATIOS) else ""
+    if qualifier:
         header = Header(header.name, header.unit, resembles=header.column, qualifier=qualifier)
     if header.resembles:
         if _may_be_a_unit(header):

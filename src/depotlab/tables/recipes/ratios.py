@@ -93,7 +93,8 @@ def _typed_ratios(table: HeadedTable, position: int, header: Header, example: st
     found = {}
     for index in np.flatnonzero(is_typed).tolist():
         row = table.rows[index]
-        if parts := parts_of_ratio(grid.raw[row, position]):
+        parts = parts_of_ratio(grid.raw[row, position])
+        if parts:
             found[index] = parts
         elif not is_gap(grid.text(row, position)):
             is_date = grid.unit[row, position] == DATE

@@ -38,7 +38,8 @@ _SPELLINGS = {
 
 def values_of(table: HeadedTable, column: Column, remarks: Remarks) -> Floats | Objects:
     """Numbers have NaN for a gap, and text has None."""
-    grid, position = table.grid, column.position
+    grid = table.grid
+    position = column.position
     is_lactide_ratio = column.name == "lactide_pct" and CLOCK in grid.symbols(table.rows, position)
     if column.header.column == "lactide_ratio" or is_lactide_ratio:
         values = lactide_values(table, position, column.header)

@@ -26,7 +26,8 @@ from depotlab.tables.release.values import Values, values_of
 from depotlab.tables.remarks import Remarks
 from depotlab.tables.source import Source
 
-LOWEST_PCT, HIGHEST_PCT = -20.0, 200.0
+LOWEST_PCT = -20.0
+HIGHEST_PCT = 200.0
 ORIGIN_PCT = 5.0
 """A point picked off a plot's origin lies within this of 0."""
 _BY_SUMS = (Kind.CONCENTRATION, Kind.MASS_RATE, Kind.SHARE_RATE)
@@ -98,7 +99,8 @@ class _Reading:
         return Points.joined(with_columns_told_apart(block, list(self.item.layout.series), parts, self.source))
 
     def _series_points(self, values: Values, scale: Scale) -> Points:
-        block, series = self.item.block, values.series
+        block = self.item.block
+        series = values.series
         kept = np.isfinite(values.numbers)
         samples = self._samples(values, scale, kept)
         if values.is_excluded.any() and adds_samples(samples, self.source):
@@ -119,7 +121,8 @@ class _Reading:
         )
 
     def _samples(self, values: Values, scale: Scale, kept: Bools) -> Samples:
-        series, rows = values.series, self.rows
+        series = values.series
+        rows = self.rows
         numbers = values.numbers
         if scale.unit.kind == Kind.CONCENTRATION:
             numbers = numbers * self.item.layout.marks.dilution(series.column, self.item.first.column, series.header)
@@ -140,7 +143,8 @@ class _Reading:
 
     def _check_none_missing(self, values: Values) -> None:
         """Where samples are added up, one cannot be left out without lowering all that follow."""
-        block, rows = self.item.block, self.rows
+        block = self.item.block
+        rows = self.rows
         counted_days = pd.Series(np.where(values.is_excluded, np.nan, rows.days))
         last_days = counted_days.groupby([rows.names, rows.replicates]).transform("max").to_numpy()
         missing = block.rows[values.is_excluded & (rows.days < last_days)]
@@ -191,7 +195,8 @@ def _has_only_gaps(block: Block, column: int) -> bool:
 
 def _account_for_columns(item: ReleaseBlock, rows: Rows, remarks: Remarks) -> None:
     """Name the columns and header rows that were not used, and the conditions that headers gave."""
-    block, layout = item.block, item.layout
+    block = item.block
+    layout = item.layout
     place = block.grid.place
     unread = [
         series.header or f"the one from {block.grid.address(block.rows[0], series.column)}" for series in layout.unread

@@ -61,7 +61,8 @@ class Checks:
 
     def no_sd_as_batch(self) -> None:
         """A small column after a large one may be its SD, whatever it is headed."""
-        block, layout = self.item.block, self.item.layout
+        block = self.item.block
+        layout = self.item.layout
         if block.grid.turned:
             return
         tops = np.nan_to_num(block.grid.value[block.sampled_rows]).max(axis=0)
@@ -102,7 +103,8 @@ class Checks:
             raise AmbiguityError(question, "amounts", ("remaining", "per-sample", "cumulative"))
         if is_steep.any() and self.source.amounts != Counting.CUMULATIVE:
             question = f"{self._fall(points, is_steep)} The others rise."
-            if series := self._series_alone_in(points, int(columns[is_steep][0])):
+            series = self._series_alone_in(points, int(columns[is_steep][0]))
+            if series:
                 raise column_question(question, series.headers[-1], "remaining", "curve", "ignore")
             raise AmbiguityError(f"{question} Correct it, unless it is so.", "amounts", CHOICES["amounts"][:1])
         return None

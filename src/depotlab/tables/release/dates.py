@@ -18,7 +18,8 @@ _EPOCH = pd.Timestamp(0)
 
 def days_since_start(block: Block, column: int, clock_columns: list[int], names: Objects, source: Source) -> Floats:
     """From a column of dates and any column of times of day. `names` are the rows' batches."""
-    grid, rows = block.grid, block.rows
+    grid = block.grid
+    rows = block.rows
     # A date is often written once for all of that day's samples.
     texts = pd.Series(grid.texts(rows, column)).replace("", None).ffill()
     day_first = _is_day_first(texts.dropna().unique().tolist(), grid.where(rows[0], column), source)

@@ -115,7 +115,9 @@ class Marks:
         """A reason counts as yes, unless the mark covers several batches: there it may be the name of one."""
         rows, columns = np.broadcast_arrays(rows, columns)
         texts = np.array([folded(self.block.grid.text(*cell)) for cell in zip(rows, columns, strict=True)])
-        is_yes, is_no, is_blank = np.isin(texts, _YES), np.isin(texts, _NO), np.isin(texts, _BLANK)
+        is_yes = np.isin(texts, _YES)
+        is_no = np.isin(texts, _NO)
+        is_blank = np.isin(texts, _BLANK)
         if mark == Mark.USE and not (is_yes | is_no).any():
             return np.zeros(len(texts), bool)
         is_unclear = ~(is_yes | is_no | is_blank)
@@ -132,7 +134,8 @@ class Marks:
 
     def _factors(self, column: int) -> Floats:
         """From 10, 10x or 1:10. An empty cell is 1."""
-        grid, rows = self.block.grid, self.block.rows
+        grid = self.block.grid
+        rows = self.block.rows
         factors = np.where(grid.has_unit[rows, column], np.nan, grid.numbers(rows, column))
         for position in np.flatnonzero(~(factors >= 1)):
             text = grid.text(rows[position], column).casefold()

@@ -116,7 +116,8 @@ def _batch_names(block: Block, layout: Layout) -> Objects:
 
 
 def _section_names(block: Block) -> Objects:
-    grid, rows = block.grid, block.rows
+    grid = block.grid
+    rows = block.rows
     if not block.header_rows or block.header_rows[0] == rows[0] - 1:
         return _unlabelled(block)
     columns = [*block.time_columns, *block.columns]

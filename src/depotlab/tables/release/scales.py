@@ -133,7 +133,8 @@ def _settled_unit(item: ReleaseBlock, values: Values, unit: Unit | None, highest
     if unit and unit.kind not in RELEASE_KINDS:
         question = f"{what} is in a unit that cannot be turned into percent released. Give a share or a mass instead."
         raise column_question(question, series.headers[-1], "release (%)", "ignore")
-    if unit and (basis := _odd_basis(unit, series)):
+    basis = _odd_basis(unit, series) if unit else ""
+    if unit and basis:
         question = f'{what}: "{basis}" may make these something other than release from the whole dose.'
         raise AmbiguityError(question, "release_unit", ("percent",) if unit.kind == Kind.SHARE else COMMON_UNITS[2:])
     if unit is None and _UNREAD_UNIT.search(series.header) and _is_said_of_all(item, series):

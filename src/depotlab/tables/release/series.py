@@ -124,7 +124,8 @@ def series_of(block: Block, column: int, headers: list[str]) -> Series:
         if names and SUB_HEADER.fullmatch(name) and not (name.isalpha() and _CONDITION.fullmatch(names[-1])):
             replicate = name
             continue
-        if match := _REPLICATE.search(name):
+        match = _REPLICATE.search(name)
+        if match:
             name = name[: match.start()].strip(" _,:(-")
             replicate = match[1]
         # Min is no unit here.

@@ -162,7 +162,8 @@ def _clauses_with_conditions(sheet: Grid, caption: Caption) -> dict[str, Conditi
 def _batches_named(clause: str, item: ReleaseBlock, rows: Rows) -> list[str]:
     """Those that a clause is about: by their names, or by a star after them."""
     names = {series.name for series in item.layout.series} | set(rows.names.tolist())
-    if clause.startswith("*") and (starred := [name for name in names if "*" in name]):
+    starred = [name for name in names if "*" in name] if clause.startswith("*") else []
+    if starred:
         return starred
     present = [name for name in names if name and name in clause]
     return [name for name in present if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", clause)]
@@ -177,7 +178,8 @@ def _labelled_value(grid: Grid, label: tuple[int, int], cell: tuple[int, int]) -
 
 
 def _column_values(block: Block, name: str, column: int, remarks: Remarks) -> Floats:
-    grid, rows = block.grid, block.rows
+    grid = block.grid
+    rows = block.rows
     headers = [grid.header(row, column) for row in block.header_rows]
     written = grid.value[rows, column] if name == "loading_pct" else grid.numbers(rows, column)
     values = _converted(name, written, next((header.unit for header in headers if header.unit), None))

@@ -161,7 +161,8 @@ def _clock_days(block: Block, clock: _Clock, rows: Ints, unit: Unit | None) -> F
     """Cells such as 1:30 were read as hours and minutes. A header such as (min) or (mm:ss) may say otherwise."""
     days = np.asarray(block.grid.value[rows, clock.column])
     has_two_parts = np.array([text.count(":") == 1 for text in block.grid.texts(rows, clock.column)])
-    if stated := _CLOCK_FORMAT.search(clock.header):
+    stated = _CLOCK_FORMAT.search(clock.header)
+    if stated:
         first = stated["first"][0].casefold()
         # A spreadsheet takes 30:00 for hours, whatever was meant. A true duration under mm:ss stays short.
         is_misread = has_two_parts | (first == "d") | (days.max() > 1 / 24 and not (days * 1_440 % 1 > 1e-6).any())

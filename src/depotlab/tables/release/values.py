@@ -30,7 +30,8 @@ class Values:
 
 def values_of(item: ReleaseBlock, rows: Rows, remarks: Remarks) -> list[Values]:
     """For each series of release."""
-    block, grid = item.block, item.block.grid
+    block = item.block
+    grid = item.block.grid
     columns = [series.column for series in item.layout.series]
     cells = crossing(block.rows, columns)
     is_excluded = item.layout.marks.excluded(columns)

@@ -26,7 +26,8 @@ def with_workings_marked(block: Block, numeric: list[Series]) -> list[Series]:
     for position in np.flatnonzero(is_word).tolist():
         own = values[:, position]
         following = values[:, position + 1 : position + 2].T
-        if count := _count_averaged(values, position):
+        count = _count_averaged(values, position)
+        if count:
             marked[position] = replace(numeric[position], name="", roles=frozenset({Role.MEAN}))
             spread = values[:, position - count : position].std(axis=1, ddof=1)
             if len(following) and _agree(following[0], spread):

@@ -42,7 +42,8 @@ def template_bytes() -> bytes:
     """Sheets for recipes and release, with units, drop-down lists and an example."""
     from xlsxwriter import Workbook
 
-    with Workbook(content := io.BytesIO(), WORKBOOK_OPTIONS) as book:
+    content = io.BytesIO()
+    with Workbook(content, WORKBOOK_OPTIONS) as book:
         style = book.add_format({"bold": True, "bg_color": "#E3EEF6", "bottom": 1, "text_wrap": True, "valign": "top"})
 
         def table(name: str, headers: list[str], rows: Any) -> Any:
@@ -67,10 +68,12 @@ def template_bytes() -> bytes:
         }
         for letter, (name, items) in zip("ABC", choices.items(), strict=True):
             lists.write_column(f"{letter}1", items)
-            at, cells = list(_RECIPE).index(name), f"=Lists!${letter}$1:${letter}${len(items)}"
+            at = list(_RECIPE).index(name)
+            cells = f"=Lists!${letter}$1:${letter}${len(items)}"
             recipes.data_validation(1, at, ROWS, at, {"validate": "list", "source": cells, "show_error": False})
         for at, name in enumerate(_RECIPE):
-            if quantity := QUANTITIES.get(name):
+            quantity = QUANTITIES.get(name)
+            if quantity:
                 limits = {"criteria": "between", "minimum": quantity.low, "maximum": quantity.high}
                 message = f"Expected {quantity.low:g} to {quantity.high:g} {quantity.unit}."
                 recipes.data_validation(1, at, ROWS, at, {"validate": "decimal", "error_message": message, **limits})
