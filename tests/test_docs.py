@@ -46,7 +46,7 @@ def test_the_notebook_runs(examples, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     # Showing a picture is all that the notebook needs of Jupyter.
     pictures = []
-    monkeypatch.setitem(sys.modules, "IPython.display", SimpleNamespace(Image=pictures.append))
+    monkeypatch.setitem(sys.modules, "IPython.display", SimpleNamespace(Image=lambda path, **_: pictures.append(path)))
     notebook = json.loads((ROOT / "docs" / "worked-example.ipynb").read_text("utf-8"))
     names = {}
     for cell in notebook["cells"]:
