@@ -17,7 +17,7 @@ from depotlab.tables import (
     read_measurements,
     read_plasma,
 )
-from depotlab.tables.plasma import sheets_without_plasma
+from depotlab.tables.plasma import likely_release_sheets
 
 
 def ivivc(
@@ -37,15 +37,18 @@ def ivivc(
         plasma: Plasma levels after a single dose, as means or by subject.
         body: The body's response, unless there is a `reference`.
         reference: The intravenous or immediate-release formulations in `plasma` to fit that response to.
-        depot_mg: The dose, wherever neither `plasma` nor `formulations` states one.
+        depot_mg: The dose in mg, wherever neither `plasma` nor `formulations` states one.
         formulations: A table with each formulation's dose_mg.
         time_map: scale, shift, power, or auto to choose.
 
     Returns:
-        The prediction errors, `valid`, and the `correlation`, which `save` writes.
+        The errors in predicted Cmax and AUC in percent, `valid`, and the `correlation`, which `save` writes.
 
-    >>> ivivc("examples/simulated_ivivc_release.csv", "examples/simulated_ivivc_plasma.csv", reference="IV").valid
-    True
+    Example:
+        >>> import depotlab
+        >>> release = "examples/simulated_ivivc_release.csv"
+        >>> depotlab.ivivc(release, "examples/simulated_ivivc_plasma.csv", reference="IV").valid
+        True
     """
     _check_sheet_is_named(as_source(release), as_source(plasma))
     curves = list(curves_of(read_measurements(release)).values())
@@ -55,9 +58,12 @@ def ivivc(
 
 
 def _check_sheet_is_named(release: Source, plasma: Source) -> None:
-    """In one workbook, the plasma levels could be taken for concentrations in a release medium."""
+    """In one workbook, plasma levels that are not headed so could be taken for concentrations in a release medium."""
     is_one_file = isinstance(release.data, str | os.PathLike) and str(release.data) == str(plasma.data)
-    if is_one_file and release.sheet is None and (others := sheets_without_plasma(plasma)):
+    if not is_one_file or release.sheet is not None:
+        return
+    others = likely_release_sheets(plasma)
+    if others:
         question = f"{release.label} is given for both tables. Which sheet holds the release?"
         raise AmbiguityError(question, "sheet", tuple(others))
 

@@ -32,7 +32,12 @@ LEAST_AREA_SHARE = 1e-3
 
 @dataclass(frozen=True)
 class Study:
-    """A parallel bioequivalence study. `cv_pct` is the total CV between subjects."""
+    """A parallel bioequivalence study.
+
+    Args:
+        cv_pct: The total CV between subjects, in percent.
+        subjects_per_arm: How many get the test product, and how many the reference.
+    """
 
     cv_pct: float
     subjects_per_arm: int
@@ -50,10 +55,12 @@ def parallel_power(ratio: float, study: Study) -> float:
         study: The CV and the size.
 
     Returns:
-        The exact power, as an integral over the SD that the study would observe.
+        The exact power from 0 to 1, as an integral over the SD that the study would observe.
 
-    >>> round(parallel_power(0.95, Study(cv_pct=30, subjects_per_arm=38)), 3)
-    0.803
+    Example:
+        >>> from depotlab.correlation import Study, parallel_power
+        >>> round(parallel_power(0.95, Study(cv_pct=30, subjects_per_arm=38)), 3)
+        0.803
     """
     from scipy.special import chdtri, ndtr, stdtrit
 
@@ -109,7 +116,8 @@ class ComparisonInBody(Comparison):
             return "The correlation is not valid, so the ratios in the body are only a guess."
         known = self.ratios.dropna(subset="ratio")
         outside = known[~known["ratio"].between(LOWER_RATIO, UPPER_RATIO)].groupby("test", sort=False)["measure"]
-        if named := [f"{test} ({listed(measures.tolist())})" for test, measures in outside]:
+        named = [f"{test} ({listed(measures.tolist())})" for test, measures in outside]
+        if named:
             return f"Predicted outside 80 to 125% in the body: {listed(named)}."
         return "Every ratio predicted in the body is within 80 to 125%."
 
@@ -138,7 +146,8 @@ def compared_in_body(
             power = parallel_power(ratio, study) if study and np.isfinite(ratio) else np.nan
             rows.append((test.name, measure, ratio, power))
     notes = correlation.cautions([_release(profile) for profile in (reference, *tests)])
-    if running := [pair.test.name for pair in comparison.pairs if not has_finished(pair.test)]:
+    running = [pair.test.name for pair in comparison.pairs if not has_finished(pair.test)]
+    if running:
         notes.append(f"Nothing is predicted in the body until release reaches 80% or a plateau: {listed(running)}.")
     if partial_auc_days is None:
         notes.append(

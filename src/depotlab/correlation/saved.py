@@ -19,7 +19,7 @@ from depotlab.plasma.levels import checked_curves, level_of, release_notes
 
 FORMAT = "depotlab correlation"
 VERSION = 1
-MAX_FILE_BYTES = 100_000
+MAX_JSON_BYTES = 100_000
 # How far past the fitted formulations a batch's time to half release may lie without remark.
 RANGE_SLACK = 1.1
 
@@ -92,20 +92,28 @@ def load_correlation(source: Correlation | PathLike) -> Correlation:
 
     Raises:
         ModelFileError: If the file is damaged, of another kind, or from a newer depotlab.
+
+    Example:
+        >>> import depotlab
+        >>> release = "examples/simulated_ivivc_release.csv"
+        >>> result = depotlab.ivivc(release, "examples/simulated_ivivc_plasma.csv", reference="IV")
+        >>> depotlab.load_correlation(result.save("ivivc.json")) == result.correlation
+        True
     """
     if isinstance(source, Correlation):
         return source
     path = Path(source)
     try:
         with path.open("rb") as file:
-            content = json.loads(file.read(MAX_FILE_BYTES))
+            content = json.loads(file.read(MAX_JSON_BYTES))
     except OSError as error:
         raise InputError(f"Cannot open {path}: {error.strerror}.") from error
     except (ValueError, RecursionError):
         content = None
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise ModelFileError(f"{path.name} is not a correlation, or is damaged. `depotlab ivivc --save` writes one.")
-    if isinstance(version := content.get("version"), int) and version > VERSION:
+    version = content.get("version")
+    if isinstance(version, int) and version > VERSION:
         raise ModelFileError(f"{path.name} is from a newer depotlab (format {version}). Upgrade to read it.")
     try:
         return Correlation.model_validate(content)

@@ -29,8 +29,8 @@ class Watcher:
         sensor: A sensor, or its file.
         source: A folder that fills, or a table that grows.
         log: The CSV file to write. With the same log, a new watcher goes on where the last one ended.
-        limits: Each target's lower and upper specification, of which either may be None. By default, those that the
-            watch with this log had last.
+        limits: Each target's lower and upper specification in its own unit, of which either may be None. By default,
+            those that the watch with this log had last.
         process: A file of process readings, which may grow too.
         axis_unit: nm, cm-1 or raman, where the spectra do not say.
 
@@ -41,9 +41,13 @@ class Watcher:
         passed_over: The files that the last poll found to be no spectra, and why. Each is named once.
 
     Example:
-        >>> watcher = Watcher("sensor.zip", "spectra", "line-1.csv", {"tensile_strength_mpa": (30, 45)})
-        >>> rows = watcher.poll()
-        >>> print(watcher.alarm() or "All is well.")
+        >>> import depotlab
+        >>> from depotlab.sensor import Watcher
+        >>> spectra = "examples/simulated_extrusion.csv"
+        >>> report = depotlab.train_sensor(spectra, "release_6h_pct", learner="pls", preprocess="snv", splits=0)
+        >>> watcher = Watcher(report.save("sensor.zip"), spectra, "line.csv", {"release_6h_pct": (None, 8)})
+        >>> len(watcher.once()), len(watcher.once())
+        (84, 0)
     """
 
     def __init__(
@@ -89,7 +93,8 @@ class Watcher:
         with opened_ledger(self.log.path, write=True) as ledger:
             ledger.add(entries)
             ledger.start(settings)
-            stamps, reported = ledger.stamps(), ledger.last_number()
+            stamps = ledger.stamps()
+            reported = ledger.last_number()
         self.limits = limits
         self._scanner = Scanner(self.source, stamps)
         self._scorer = Scorer(self.sensor, limits, self._process, self._axis_unit, self._scanner.is_unchanged)
@@ -125,7 +130,8 @@ class Watcher:
         return read_history(self.log.path, count)
 
     def _poll(self, everywhere: bool) -> list[Entry]:
-        entries, problems = list[Entry](), list[str]()
+        entries = list[Entry]()
+        problems = list[str]()
         try:
             entries = self._score(everywhere)
         except OSError as error:
@@ -139,7 +145,8 @@ class Watcher:
         except InputError as error:
             problems.append(f"{error} The readings are kept, and the log will catch up.")
         self.problem = " ".join(problems)
-        self.notes, self._untold = self._untold, []
+        self.notes = self._untold
+        self._untold = []
         return entries
 
     def _score(self, everywhere: bool) -> list[Entry]:
@@ -159,7 +166,8 @@ class Watcher:
         self._is_in_step = False
         with opened_ledger(self.log.path, write=True) as ledger:
             self.waiting = changes.blocked | self._enter(changes, ledger)
-            entries, reported = ledger.entries_after(self._reported), ledger.last_number()
+            entries = ledger.entries_after(self._reported)
+            reported = ledger.last_number()
         self._reported = reported
         self._is_in_step = True
         return entries

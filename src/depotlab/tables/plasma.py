@@ -11,12 +11,13 @@ from depotlab.core.curves import MAX_DAYS
 from depotlab.core.errors import InputError
 from depotlab.core.result import listed
 from depotlab.tables.blocks.headed import HeadedTable, widest_header_row
-from depotlab.tables.blocks.margins import account_for_rest
+from depotlab.tables.blocks.margins import Caption, account_for_rest, captions_of
+from depotlab.tables.blocks.stars import excluded_by_stars
 from depotlab.tables.grid.cell import is_gap
 from depotlab.tables.grid.grid import Grid
 from depotlab.tables.grid.sheets import candidate_sheets, chosen_sheet, sheets_of
 from depotlab.tables.headers.header import Header
-from depotlab.tables.headers.units import Kind, Unit, folded, unit_named, words_of
+from depotlab.tables.headers.units import Kind, Unit, folded, words_of
 from depotlab.tables.plasma_columns import PlasmaColumns, plasma_columns
 from depotlab.tables.release.times import given_time_unit
 from depotlab.tables.remarks import Remarks
@@ -44,7 +45,8 @@ def plasma_of(sheets: list[Grid], source: Source, remarks: Remarks) -> pd.DataFr
     table = _plasma_table(sheets, source, remarks)
     grid = table.grid
     columns = plasma_columns(table, remarks)
-    if not 0 < (count := len(table.rows) * len(columns.levels)) <= MAX_SAMPLES:
+    count = len(table.rows) * len(columns.levels)
+    if not 0 < count <= MAX_SAMPLES:
         raise InputError(f"{grid.place} has {count:,} plasma samples, expected 1 to {MAX_SAMPLES:,}.")
     shared: dict[str, Floats | Objects] = {"time_days": _days(table, columns.time, source)}
     for name, position in (("formulation", columns.formulation), ("subject", columns.subject)):
@@ -52,9 +54,10 @@ def plasma_of(sheets: list[Grid], source: Source, remarks: Remarks) -> pd.DataFr
             shared[name] = _names(table, position, name)
     if columns.dose is not None:
         shared["dose_mg"] = _doses_mg(table, columns.dose)
+    captions = captions_of(grid, table.used)
     parts = []
     for position, name in columns.levels.items():
-        levels = _levels(table, position, remarks)
+        levels = _levels(table, position, captions, remarks)
         own = {"plasma_ng_per_ml": levels.ng_per_ml, "below_loq": levels.is_below_limit}
         parts.append(pd.DataFrame({**_labels(columns, name, grid), **shared, **own}))
     account_for_rest(grid, table.used, "plasma levels", remarks)
@@ -65,9 +68,11 @@ def plasma_of(sheets: list[Grid], source: Source, remarks: Remarks) -> pd.DataFr
     return samples[[name for name in order if name in samples]].reset_index(drop=True)
 
 
-def sheets_without_plasma(source: Source) -> list[str]:
-    """The names of a workbook's other sheets."""
-    return [table.grid.sheet for table in map(_headed, sheets_of(source, Remarks())) if not _holds_plasma(table)]
+def likely_release_sheets(source: Source) -> list[str]:
+    """The names of a workbook's other sheets, if one could be taken for plasma levels or for a release medium's."""
+    sheets = [sheet for sheet in sheets_of(source, Remarks()) if not says_plasma(sheet)]
+    others = [sheet.sheet for sheet in sheets if not _holds_plasma(_headed(sheet))]
+    return others if len(others) < len(sheets) else []
 
 
 def says_plasma(sheet: Grid) -> bool:
@@ -94,9 +99,10 @@ def _plasma_table(sheets: list[Grid], source: Source, remarks: Remarks) -> Heade
     if len(tables) == 1:
         return tables[0]
     likely = [table for table in tables if _holds_plasma(table)]
-    if len(likely) != 1 and (chosen := chosen_sheet(sheets, source)):
-        return _headed(chosen)
     if len(likely) != 1:
+        chosen = chosen_sheet(sheets, source)
+        if chosen:
+            return _headed(chosen)
         names = tuple(table.grid.sheet for table in likely or tables)
         question = f"{source.label} has several sheets, and it is not clear which holds the plasma levels."
         raise AmbiguityError(question, "sheet", names)
@@ -132,9 +138,7 @@ def _in_own_unit(table: HeadedTable, position: int, values: Floats, kind: Kind, 
     """By each cell's unit, or else the header's, or else `default`. None where some number has none."""
     unit = table.header(position).unit or default
     factors = np.full(len(values), unit.factor if unit and unit.kind == kind and not unit.basis else np.nan)
-    for symbol in table.grid.symbols(table.rows, position):
-        has_it = table.grid.unit[table.rows, position] == symbol
-        stated = unit_named(symbol)
+    for stated, has_it in table.grid.stated_units(table.rows, position):
         if stated is None or stated.kind != kind:
             raise table.grid.error(table.rows[has_it][0], position, table.titles[position], "a plain number.")
         factors[has_it] = stated.factor
@@ -152,7 +156,8 @@ def _days(table: HeadedTable, position: int, source: Source) -> Floats:
         raise AmbiguityError(
             f"{grid.where(table.header_row, position)}: the times state no unit.", "time_unit", TIME_UNITS
         )
-    if len(bad := table.rows[~((days >= 0) & (days <= MAX_DAYS))]):
+    bad = table.rows[~((days >= 0) & (days <= MAX_DAYS))]
+    if len(bad):
         raise grid.error(bad[0], position, "the time", f"the time since the dose, from 0 to {MAX_DAYS:,.0f} days.")
     return days
 
@@ -163,12 +168,13 @@ def _doses_mg(table: HeadedTable, position: int) -> Floats:
         where = table.grid.where(table.header_row, position)
         question = f"{where}: the dose must be an amount for each subject, such as mg, and not one per kg."
         raise column_question(question, table.titles[position], "dose (mg)", "ignore")
-    if len(bad := table.rows[doses <= 0]):
+    bad = table.rows[doses <= 0]
+    if len(bad):
         raise table.grid.error(bad[0], position, "the dose", "a number above 0.")
     return doses
 
 
-def _levels(table: HeadedTable, position: int, remarks: Remarks) -> _Levels:
+def _levels(table: HeadedTable, position: int, captions: list[Caption], remarks: Remarks) -> _Levels:
     grid = table.grid
     rows = table.rows
     title = table.titles[position]
@@ -183,19 +189,22 @@ def _levels(table: HeadedTable, position: int, remarks: Remarks) -> _Levels:
     if mg_per_ml is None:
         question = f'{grid.where(table.header_row, position)}: "{title}" states no unit of mass per volume.'
         raise column_question(question, title, "plasma (ng/mL)", "plasma (ug/mL)", "plasma (pg/mL)")
-    if len(bad := rows[mg_per_ml < 0]):
+    bad = rows[mg_per_ml < 0]
+    if len(bad):
         raise grid.error(bad[0], position, "the plasma level", "0 or more, or a mark such as BLQ.")
 
-    is_starred = grid.starred[rows, position]
+    is_excluded = excluded_by_stars(grid, rows, [position], captions, remarks)[:, 0]
     if is_below_limit.any():
         cells = grid.quoted(rows[is_below_limit], position)
         remarks.assumptions.append(f"{grid.place}: below the limit of quantification, and taken as 0: {cells}.")
-    if len(left_out := rows[(is_text & ~is_below_limit) | is_starred]):
+    left_out = rows[(is_text & ~is_below_limit) | is_excluded]
+    if len(left_out):
         remarks.losses.append(f"{grid.place}: missing or starred, and left out: {grid.quoted(left_out, position)}.")
-    if len(empty := rows[~grid.filled[rows, position]]):
+    empty = rows[~grid.filled[rows, position]]
+    if len(empty):
         remarks.assumptions.append(
             f'{grid.place}: empty cells under "{title}" ({len(empty):,}, from {grid.address(empty[0], position)}) are '
             "taken as not sampled. Write BLQ in any that were below the limit of quantification."
         )
-    ng_per_ml = np.where(is_starred, np.nan, mg_per_ml / MG_PER_NG)
+    ng_per_ml = np.where(is_excluded, np.nan, mg_per_ml / MG_PER_NG)
     return _Levels(np.where(is_below_limit, 0, ng_per_ml), is_below_limit)

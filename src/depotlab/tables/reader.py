@@ -1,6 +1,7 @@
 """The one reader that every command and function takes its tables through, whether files or DataFrames."""
 
 import warnings
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -36,8 +37,11 @@ def read_release(source: TableSource, are_running: bool = False) -> pd.DataFrame
     Raises:
         AmbiguityError: If the table can be read in two ways. It names the option that settles it.
 
-    >>> read_release(Source.pasted("Time (h),A (%)\\n12,5\\n48,20")).to_numpy().tolist()
-    [['A', 0.5, 5.0], ['A', 2.0, 20.0]]
+    Example:
+        >>> import depotlab
+        >>> import pandas as pd
+        >>> depotlab.read_release(pd.DataFrame({"Time (h)": [12, 48], "A (%)": [5, 20]})).to_numpy().tolist()
+        [['A', 0.5, 5.0], ['A', 2.0, 20.0]]
     """
     chosen = as_source(source)
     remarks = Remarks()
@@ -60,7 +64,7 @@ def read_measurements(source: TableSource, are_running: bool = False) -> pd.Data
 
 
 def read_formulations(source: TableSource) -> pd.DataFrame:
-    """Read recipes.
+    """Read a table of recipes, with its columns named and converted as docs/files.md lists them.
 
     Args:
         source: A path, a DataFrame, or a `Source` with reading options.
@@ -68,8 +72,11 @@ def read_formulations(source: TableSource) -> pd.DataFrame:
     Returns:
         A row for each formulation. Known columns have the product's names and units, and others keep their own.
 
-    >>> read_formulations(Source.pasted("Batch,Size (nm)\\nA,800")).to_dict("records")
-    [{'formulation': 'A', 'particle_size_um': 0.8}]
+    Example:
+        >>> import depotlab
+        >>> import pandas as pd
+        >>> depotlab.read_formulations(pd.DataFrame({"Batch": ["A"], "Size (nm)": [800]})).to_dict("records")
+        [{'formulation': 'A', 'particle_size_um': 0.8}]
     """
     chosen = as_source(source)
     remarks = Remarks()
@@ -88,8 +95,11 @@ def read_plasma(source: TableSource) -> pd.DataFrame:
         formulation, time_days, plasma_ng_per_ml and below_loq, and subject and dose_mg where there are any.
         A level below the limit of quantification is 0, and is named in a `ReadingWarning`.
 
-    >>> read_plasma(Source.pasted("Time (h),A (ng/mL)\\n12,5")).to_numpy().tolist()
-    [['A', 0.5, 5.0, False]]
+    Example:
+        >>> import depotlab
+        >>> import pandas as pd
+        >>> depotlab.read_plasma(pd.DataFrame({"Time (h)": [12], "A (µg/L)": [5]})).round(6).to_numpy().tolist()
+        [['A', 0.5, 5.0, False]]
     """
     chosen = as_source(source)
     remarks = Remarks()
@@ -121,9 +131,11 @@ def read(source: TableSource) -> Understood:
     remarks = Remarks()
     sheets = _lab_sheets(chosen, remarks)
     asked_for = candidate_sheets(sheets, chosen)
-    if all(map(says_plasma, asked_for)):
+    plasma_sheets = [sheet for sheet in asked_for if says_plasma(sheet)]
+    if len(plasma_sheets) == len(asked_for):
         samples = plasma_of(asked_for, chosen, remarks)
         return Understood(chosen.label, release=None, recipes=None, notes=remarks.all(), plasma=settled(samples))
+    sheets = [sheet for sheet in sheets if sheet not in plasma_sheets]
     header = header_rows(sheets, chosen)[0]
     has_recipes = header.names_an_input
     release: ReleaseTable | None = None
@@ -135,11 +147,11 @@ def read(source: TableSource) -> Understood:
         if not has_recipes:
             raise
     recipes = _recipes_beside(release, header, sheets, chosen, remarks) if has_recipes else None
+    plasma = _plasma_beside(plasma_sheets, chosen, remarks) if plasma_sheets else None
     used = {name for found in (release, recipes) if found for name in found.sheets}
+    used |= {sheet.sheet for sheet in plasma_sheets}
     _name_unread_sheets(asked_for, used, remarks)
-    present = explained_among(sheets, chosen.columns) | misspelt_among(sheets, chosen.columns)
-    if absent := [f'"{header}"' for header in chosen.columns if header not in present]:
-        remarks.assumptions.append(f"{chosen.label} has no column headed {listed(absent)}.")
+    _name_absent_headers([*sheets, *plasma_sheets], chosen, remarks)
     is_prediction = release is not None and release.is_prediction
     if is_prediction:
         remarks.assumptions.insert(0, _is_prediction(chosen))
@@ -149,6 +161,7 @@ def read(source: TableSource) -> Understood:
         recipes=settled(recipes.recipes) if recipes else None,
         notes=remarks.all(),
         is_prediction=is_prediction,
+        plasma=plasma,
     )
 
 
@@ -161,11 +174,21 @@ def _lab_sheets(source: Source, remarks: Remarks) -> list[Grid]:
 
 def _release(source: Source, remarks: Remarks, are_running: bool) -> ReleaseTable:
     sheets = _lab_sheets(source, remarks)
-    found = release_of(sheets, source, remarks, are_running)
+    found = _release_before_plasma(sheets, source, remarks, are_running)
     unread = [sheet for sheet in candidate_sheets(sheets, source) if sheet.sheet not in found.sheets]
     # A sheet of recipes is another reader's.
     _name_unread_sheets([sheet for sheet in unread if not likeliest_header(sheet).names_an_input], set(), remarks)
     return found
+
+
+def _release_before_plasma(sheets: list[Grid], source: Source, remarks: Remarks, are_running: bool) -> ReleaseTable:
+    """Release may be tested in plasma, but such a sheet is taken only if it is named or no other holds release."""
+    has_choice = len(candidate_sheets(sheets, source)) > 1
+    others = [sheet for sheet in sheets if not says_plasma(sheet)] if has_choice else sheets
+    if 0 < len(others) < len(sheets):
+        with suppress(NoReleaseError):
+            return release_of(others, source, remarks, are_running)
+    return release_of(sheets, source, remarks, are_running)
 
 
 def _is_prediction(source: Source) -> str:
@@ -187,6 +210,26 @@ def _recipes_beside(
         return None
     remarks.add(own_remarks)
     return recipes
+
+
+def _plasma_beside(sheets: list[Grid], source: Source, remarks: Remarks) -> pd.DataFrame | None:
+    """A fault in the plasma levels does not hide the release or the recipes."""
+    own_remarks = Remarks()
+    try:
+        samples = plasma_of(sheets, source, own_remarks)
+    except InputError as error:
+        remarks.losses.append(f"The plasma levels were not read. {error}")
+        return None
+    remarks.assumptions.append(f"{sheets[0].place} holds plasma levels, which only a correlation uses.")
+    remarks.add(own_remarks)
+    return settled(samples)
+
+
+def _name_absent_headers(sheets: list[Grid], source: Source, remarks: Remarks) -> None:
+    present = explained_among(sheets, source.columns) | misspelt_among(sheets, source.columns)
+    absent = [f'"{header}"' for header in source.columns if header not in present]
+    if absent:
+        remarks.assumptions.append(f"{source.label} has no column headed {listed(absent)}.")
 
 
 def _name_unread_sheets(sheets: list[Grid], used: set[str], remarks: Remarks) -> None:

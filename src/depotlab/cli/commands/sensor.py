@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from depotlab.cli import options
+from depotlab.cli.contents import SensorCommands
 from depotlab.cli.output import Output, progress_bar
 from depotlab.cli.reading import Reading, reads_general_tables
 from depotlab.core.errors import InputError
@@ -25,7 +26,7 @@ DEFAULT_LOG = Path("sensor-log.csv")
 
 app = typer.Typer()
 sensor = typer.Typer(
-    help="A soft sensor from in-line spectra: train, predict, watch, and its readings and alarms.", no_args_is_help=True
+    cls=SensorCommands, help="Predict laboratory results from in-line spectra: a soft sensor.", no_args_is_help=True
 )
 app.add_typer(sensor, name="sensor")
 
@@ -172,7 +173,8 @@ def acknowledge(log: Log = DEFAULT_LOG) -> None:
     """Acknowledge a watch's alarm. Its readings stay in the log."""
     from depotlab import sensor
 
-    if alarm := sensor.standing_alarm(log):
+    alarm = sensor.standing_alarm(log)
+    if alarm:
         sensor.acknowledge(log, alarm.through)
     print(f"Acknowledged {alarm}" if alarm else "No alarm stands.")
 
@@ -180,7 +182,8 @@ def acknowledge(log: Log = DEFAULT_LOG) -> None:
 def _follow(watcher: "Watcher", log: Path, as_json: bool) -> None:
     from depotlab.sensor.scoring import BEING_WRITTEN
 
-    told, had_problem = list[str](), False
+    told = list[str]()
+    had_problem = False
     while True:
         rows = watcher.poll()
         _print_rows(rows, watcher, as_json)
@@ -191,7 +194,8 @@ def _follow(watcher: "Watcher", log: Path, as_json: bool) -> None:
         elif had_problem:
             _tell("The watch is working again, and has caught up.")
         _tell(*_news(watcher), *(line for line in lasting if line not in told))
-        told, had_problem = lasting, bool(watcher.problem)
+        told = lasting
+        had_problem = bool(watcher.problem)
         # Good readings must not push an alarm off the screen.
         if len(rows):
             _tell_alarm(watcher, log)
@@ -221,7 +225,8 @@ def _print_rows(rows: "pd.DataFrame", watcher: "Watcher", as_json: bool) -> None
 def _tell_alarm(watcher: "Watcher", log: Path) -> None:
     # A ledger that cannot be read is the watch's problem, and is told as that.
     with suppress(InputError):
-        if alarm := watcher.alarm():
+        alarm = watcher.alarm()
+        if alarm:
             _tell(f'Not acknowledged: {alarm} To acknowledge: depotlab sensor acknowledge "{log}"')
 
 

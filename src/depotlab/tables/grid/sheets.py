@@ -46,7 +46,8 @@ def chosen_sheet(sheets: list[Grid], source: Source) -> Grid | None:
 
 def candidate_sheets(sheets: list[Grid], source: Source) -> list[Grid]:
     """The one that was asked for, or the main table of a workbook that the product wrote, or else all of them."""
-    if chosen := chosen_sheet(sheets, source):
+    chosen = chosen_sheet(sheets, source)
+    if chosen:
         return [chosen]
     names = [sheet.sheet for sheet in sheets]
     is_export = source.sheet is None and names[0] == "Result" and "About" in names
@@ -77,7 +78,7 @@ def _key(name: str) -> str:
 def _file_sheets(source: Source, remarks: Remarks) -> list[Grid]:
     content = file_bytes(source)
     if not is_workbook(content):
-        table = text_table(content, source.label, source.encoding)
+        table = text_table(content, source.label, source.encoding, remarks)
         return [Grid.of(source.label, Path(source.label).stem, table.raw, source.decimal, table.separator)]
     grids = []
     for sheet in worksheets(content, source.label):

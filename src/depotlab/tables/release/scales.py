@@ -6,6 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
+from depotlab.core.curves import FRACTION_CEILING
 from depotlab.core.errors import unknown_choice
 from depotlab.core.result import listed
 from depotlab.tables.headers.header import header_of, unexplained
@@ -19,7 +20,6 @@ from depotlab.tables.remarks import Remarks
 from depotlab.tables.source import AmbiguityError, Source, column_question
 
 OWN_RELEASE_HEADER = "release_pct"
-FRACTION_CEILING = 1.5
 PERCENT_CEILING = 150.0
 COMMON_UNITS = ("percent", "fraction", "ug", "mg", "ug/mL", "mg/mL", "ug/mg")
 _FOREIGN_KINDS = (Kind.OTHER, Kind.AMOUNT)
@@ -133,7 +133,8 @@ def _settled_unit(item: ReleaseBlock, values: Values, unit: Unit | None, highest
     if unit and unit.kind not in RELEASE_KINDS:
         question = f"{what} is in a unit that cannot be turned into percent released. Give a share or a mass instead."
         raise column_question(question, series.headers[-1], "release (%)", "ignore")
-    if unit and (basis := _odd_basis(unit, series)):
+    basis = _odd_basis(unit, series) if unit else ""
+    if unit and basis:
         question = f'{what}: "{basis}" may make these something other than release from the whole dose.'
         raise AmbiguityError(question, "release_unit", ("percent",) if unit.kind == Kind.SHARE else COMMON_UNITS[2:])
     if unit is None and _UNREAD_UNIT.search(series.header) and _is_said_of_all(item, series):
