@@ -196,3 +196,13 @@ def test_batches_that_state_no_test_share_the_brief_s(recipes, measured):
         depotlab.design_batches(brief, table, measured) for table in (recipes, recipes.assign(medium_ph=5.5))
     )
     pd.testing.assert_frame_equal(unstated.recipes, stated.recipes)
+
+
+@pytest.mark.parametrize(("ends", "span"), [({"max": 70}, (35, 70)), ({"min": 60}, (60, 90))])
+def test_a_range_with_one_end_runs_as_far_as_the_batches_have(ends, span, recipes, measured):
+    brief = {"drug": "risperidone", "window": [{"day": 14, "min_pct": 30}], "vary": {"particle_size_um": ends}}
+    both_ends = {**brief, "vary": {"particle_size_um": dict(zip(("min", "max"), span, strict=True))}}
+    capped, closed = (depotlab.design_batches(given, recipes, measured) for given in (brief, both_ends))
+    assert capped.recipes.equals(closed.recipes)
+    with pytest.raises(depotlab.InputError, match="Give both ends"):
+        depotlab.design_batches({**brief, "vary": {"stir_rpm": ends}}, recipes, measured)

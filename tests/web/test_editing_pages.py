@@ -118,7 +118,7 @@ def test_a_trained_model_has_one_grade_field_and_designs_with_every_ticked_grade
     Store(server.projects).add_model("Ours", "default", content)
     with_project(page, server, "/predict?model=1", recipes, release)
     expect(page.get_by_label("Polymer grade")).to_have_count(1)
-    for grade, weight_kda, lactide_pct in (("RG 503 H", "31", "50"), ("Resomer RG 756 S", "95.5", "75")):
+    for grade, weight_kda, lactide_pct in (("RG 504 H", "46", "50"), ("Resomer RG 756 S", "95.5", "75")):
         page.get_by_label("Polymer grade").select_option(grade)
         expect(page.get_by_label("Polymer weight")).to_have_value(weight_kda)
         expect(page.get_by_label("Lactide")).to_have_value(lactide_pct)

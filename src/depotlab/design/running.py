@@ -19,7 +19,7 @@ SURE = 0.9
 DAYS_TRIED, BINS = 12, 8
 # An answer on the target's last day is worth this share of the same answer today.
 LATE_WORTH = 0.25
-FINISHED_PCT = 90
+COMPLETE_PCT = 90
 # A curve has also finished if it is this high, and rose less than that in the last third of its time.
 PLATEAU_PCT, PLATEAU_RISE_PCT = 70, 2
 
@@ -91,7 +91,7 @@ def _is_sampled(days: Floats, curve: Curve | None) -> Bools:
 def has_finished(curve: Curve) -> bool:
     """Whether release is nearly complete, or has levelled off high."""
     earlier_pct, last_pct = curve.at(curve.time_days[-1] * np.array([2 / 3, 1]))
-    return bool(last_pct >= FINISHED_PCT or (last_pct >= PLATEAU_PCT and last_pct - earlier_pct < PLATEAU_RISE_PCT))
+    return bool(last_pct >= COMPLETE_PCT or (last_pct >= PLATEAU_PCT and last_pct - earlier_pct < PLATEAU_RISE_PCT))
 
 
 def _margin(target: Target, misses: Floats) -> str:

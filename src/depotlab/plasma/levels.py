@@ -44,7 +44,7 @@ class Level:
     figures: Mapping[str, Floats]
 
     @property
-    def telling_days(self) -> float:
+    def chart_end_day(self) -> float:
         """Where a chart can end: a little after nearly all of the exposure."""
         _, middle, _ = self.band_ng_per_ml
         exposure = np.cumsum(middle[1:] * np.diff(self.time_days))

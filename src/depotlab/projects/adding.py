@@ -19,7 +19,9 @@ Existing = Literal["ask", "replace", "add"]
 def with_file(project: Project, found: Understood, curves: Curves = "release") -> Project:
     """Add what a file holds. `curves` is the table that its release goes into."""
     if found.plasma is not None:
-        return project.with_plasma(found.plasma)
+        project = project.with_plasma(found.plasma)
+    if found.release is None and found.recipes is None:
+        return project
     if curves == "release":
         return project.with_recipes(found.recipes).with_points(found.measurements())
     return project.with_points(_accelerated_points(found), "accelerated")

@@ -132,8 +132,8 @@ def _points_edited(project: Project, table: str, edits: Sequence[RowEdit]) -> Pr
         place = len(rows) - 1 if edit.row is None else edit.row
         rows[place].update(values.items())
         _check_point(rows[place], USUAL_COLUMNS[table][:3])
-        if "plasma_ng_per_ml" in values:
-            rows[place]["below_loq"] = False
+        if table == "plasma":
+            rows[place]["below_loq"] = rows[place].get("below_loq", False) and rows[place]["plasma_ng_per_ml"] == 0
         touched.append(place)
     points = pd.DataFrame(
         rows, columns=list(dict.fromkeys([*saved.columns, *(name for at in touched for name in rows[at])]))

@@ -13,10 +13,11 @@ from depotlab.core.errors import InputError
 from depotlab.core.files import PathLike, write_atomically
 from depotlab.design import EXAMPLE_BRIEF
 from depotlab.projects import programme_example
+from depotlab.projects.adding import with_file
 from depotlab.projects.body_example import body_tables
 from depotlab.projects.project import Project
 from depotlab.sensor.simulated import simulated_extrusion
-from depotlab.tables import csv_bytes, read_plasma
+from depotlab.tables import csv_bytes, read
 
 Example = Literal["risperidone", "laboratory", "programme", "accelerated", "lots", "body"]
 DAYS = np.array([0.25, 1, 3, 7, 10, 14, 21, 28, 35, 42, 56, 70, 84])
@@ -62,9 +63,7 @@ def example_project(project: Project, name: Example) -> Project:
         return filled.with_brief("Own settings", tomllib.loads(programme_example.BRIEF))
     if name == "body":
         tables = body_tables()
-        return project.with_points(tables["simulated_ivivc_release"]).with_plasma(
-            read_plasma(tables["simulated_ivivc_plasma"])
-        )
+        return with_file(project.with_points(tables["simulated_ivivc_release"]), read(tables["simulated_ivivc_plasma"]))
     if name == "lots":
         return project.with_points(body_tables()["simulated_lots"])
     tables = example_tables()

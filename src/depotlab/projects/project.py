@@ -250,10 +250,12 @@ class Project:
         return _Overview(TABLES[table], self.accelerated, None, ())
 
     def workbook(self) -> bytes:
-        """Its tables, as the command line reads them."""
-        sheets = {"Recipes": self.recipes, "Release": self.release}
-        further = {TABLES[name]: self.tables[name] for name in ("accelerated", "plasma") if len(self.tables[name])}
-        return workbook_bytes(sheets | further)
+        """Its recipes, release and plasma levels, as the command line reads them.
+
+        An accelerated test is a file of its own, or its curves would be read as further batches.
+        """
+        plasma = {TABLES["plasma"]: self.plasma} if len(self.plasma) else {}
+        return workbook_bytes({"Recipes": self.recipes, "Release": self.release, **plasma})
 
 
 def full_polymer_name(name: str) -> str:

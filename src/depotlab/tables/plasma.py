@@ -58,7 +58,7 @@ def plasma_of(sheets: list[Grid], source: Source, remarks: Remarks) -> pd.DataFr
     parts = []
     for position, name in columns.levels.items():
         levels = _levels(table, position, captions, remarks)
-        own = {"plasma_ng_per_ml": levels.ng_per_ml, "below_loq": levels.is_below_limit}
+        own = {"plasma_ng_per_ml": levels.ng_per_ml, "below_loq": levels.is_below_limit | _marked_below_limit(table)}
         parts.append(pd.DataFrame({**_labels(columns, name, grid), **shared, **own}))
     account_for_rest(grid, table.used, "plasma levels", remarks)
     samples = pd.concat(parts, ignore_index=True).dropna(subset="plasma_ng_per_ml")
@@ -66,6 +66,14 @@ def plasma_of(sheets: list[Grid], source: Source, remarks: Remarks) -> pd.DataFr
         raise InputError(f"{grid.place} has no plasma levels: every cell for them is empty.")
     order = ["formulation", "subject", "time_days", "plasma_ng_per_ml", "below_loq", "dose_mg"]
     return samples[[name for name in order if name in samples]].reset_index(drop=True)
+
+
+def _marked_below_limit(table: HeadedTable) -> Bools:
+    """The reader's own mark, in a table that it gave."""
+    marks = [position for position, title in table.titles.items() if title == "below_loq"]
+    if not marks:
+        return np.zeros(len(table.rows), bool)
+    return np.array([text.casefold() in ("true", "1") for text in table.texts(marks[0])])
 
 
 def likely_release_sheets(source: Source) -> list[str]:

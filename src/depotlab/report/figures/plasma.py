@@ -15,5 +15,5 @@ def _levels(result: Levels) -> Iterator[Figure]:
     panels = []
     for level in result.levels[: 2 * MAX_PANELS]:
         marks = [predicted_band(level.time_days, level.band_ng_per_ml), *window]
-        panels.append(Panel(level.name, days_axis(level.telling_days), Axis(PLASMA_LEVEL, 0), marks))
+        panels.append(Panel(level.name, days_axis(level.chart_end_day), Axis(PLASMA_LEVEL, 0), marks))
     yield Figure(panels, "Plasma level", each=OnePanelEach("formulations", len(result.levels), overlaid_bands=4))

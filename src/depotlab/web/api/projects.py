@@ -168,7 +168,7 @@ def sheet(
 
 @router.get("/{project_id}/workbook")
 def project_workbook(project_id: int, bench: Bench) -> Response:
-    """Its tables, as a workbook that the command line reads."""
+    """Its recipes, release and plasma levels, as a workbook that the command line reads."""
     project = bench.store.load(project_id)
     return download(project.workbook(), project.name, "xlsx")
 

@@ -1,3 +1,4 @@
+import { download } from "./api.js";
 import { $, $$, attempt, roundDay } from "./dom.js";
 import { choose, fill, values } from "./forms.js";
 import { asOptions, change, isMeasured, loadPage, measuredBatches, projectPath, savePage, state, withProject } from "./project.js";
@@ -81,6 +82,7 @@ $("#relabel").onsubmit = attempt(async ({ target }) => {
   if (await change({ rename: values(target) }, "Renamed.")) target.elements.to.value = "";
 });
 for (const item of tabs) item.onclick = attempt(() => openTab(item.value));
+$("#export-accelerated").onclick = attempt(() => download(`${projectPath()}/curves?table=accelerated&as=xlsx`));
 $("#type").onclick = attempt(() => openTab("recipes"));
 choose($("#into"), address.get("into") ?? undefined);
 onReading((wasSaved) => {
@@ -96,6 +98,7 @@ withProject(async (project, isAnother) => {
   if (isAnother) tab = (await loadPage())?.tab ?? "curves";
   listBatches(isAnother);
   $("#export").href = `/api/${projectPath()}/workbook`;
+  $("#export-accelerated").hidden = !hasTable("accelerated");
   readAgain();
   await showTab(isAnother);
 });
