@@ -1,7 +1,7 @@
 """What a panel can show, in no drawing library's terms. All text is plain: each renderer escapes it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -89,7 +89,7 @@ class Bundle(Mark):
     """Many faint lines, drawn in one stroke, which is far quicker than one for each."""
 
     lines: Sequence[Line]
-    colour: str = FAINT
+    colour: str = field(default=FAINT, kw_only=True)
     width: float = 0.8
 
     @cached_property
@@ -119,7 +119,7 @@ class Rule(Mark):
 
     value: float
     is_upright: bool = False
-    colour: str = ORANGE
+    colour: str = field(default=ORANGE, kw_only=True)
     dash: Dash = "dashed"
 
 
@@ -130,7 +130,7 @@ class Windows(Mark):
     x: ArrayLike
     lower: ArrayLike
     upper: ArrayLike
-    colour: str = ORANGE
+    colour: str = field(default=ORANGE, kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +139,7 @@ class Shading(Mark):
 
     start: float
     end: float
-    colour: str = GRID
+    colour: str = field(default=GRID, kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,5 +173,5 @@ class Labels(Mark):
     y: ArrayLike
     texts: Sequence[str]
     side: Literal["on", "above", "below"] = "on"
-    colour: str = INK
+    colour: str = field(default=INK, kw_only=True)
     size: float = 8.5

@@ -20,7 +20,7 @@ def _specification(result: Specification) -> Iterator[Figure]:
     means = [Line(np.append(0, lot.time_days), np.append(0, lot.mean_pct), name=lot.name) for lot in lots]
     days, release_pct = _vessel_points(result)
     marks = [
-        Bundle(means, BLUE, 1, name="Lot means"),
+        Bundle(means, 1, colour=BLUE, name="Lot means"),
         *_limit_marks(result),
         Points(days[:MAX_DOTS], release_pct[:MAX_DOTS], size=2.5, name="Vessels", colour=MUTED),
     ]

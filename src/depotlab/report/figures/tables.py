@@ -33,7 +33,7 @@ def _understood(result: Understood) -> Iterator[Figure]:
     elif len(lines) <= MAX_COLOURED:
         marks = [replace(line, width=1, colour=colour(at), in_legend=False) for at, line in enumerate(lines)]
     else:
-        marks = [Bundle(lines, BLUE, 0.4, name=f"{len(lines):,} curves")]
+        marks = [Bundle(lines, 0.4, colour=BLUE, name=f"{len(lines):,} curves")]
     panel = Panel("Measured release", days_axis(), release_axis(release["release_pct"].max()), marks, result.label)
     yield Figure([panel], note=first_of(len(lines), len(curves), "curves"))
 
