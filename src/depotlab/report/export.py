@@ -52,7 +52,23 @@ def check_export(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Path
 
 
 def save(result: Result, path: PathLike, record: Record | None = None) -> Path:
-    """Write what `render` gives for the suffix of `path`."""
+    """Write any result to a file, as the command line's `--out` does.
+
+    Args:
+        result: What a function of depotlab returned, such as a prediction, fits or a design.
+        path: The file to write. Its suffix chooses what it holds: the main table (.csv), all tables (.xlsx), the main
+            figure (.png, .svg), or a report with every table and figure (.html). A file of that name is replaced.
+        record: How the result was made, by label, to be listed in .xlsx and .html files. A value may be a table.
+
+    Returns:
+        The path of the file.
+
+    Example:
+        >>> import depotlab
+        >>> prediction = depotlab.predict("examples/recipes.csv", [1, 7, 28])
+        >>> depotlab.save(prediction, "release.csv").read_text("utf-8-sig").splitlines()[0]
+        'formulation,time_days,release_pct,lower_pct,upper_pct'
+    """
     target = check_export(path)
     return write_atomically(target, render(result, target.suffix.lower(), record))
 

@@ -1,24 +1,25 @@
-"""The pieces of a Plotly chart."""
+"""Each kind of mark in Plotly: as traces, or as shapes of the layout. Only the cartesian bundle's types are used."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import singledispatch
 from html import escape
 from typing import Any
 
-from pydantic import BaseModel
+import numpy as np
+from numpy.typing import ArrayLike
 
-from depotlab.core.result import plain
-from depotlab.report.palette import BAND_ALPHA, COLOURS
+from depotlab.report import marks
+from depotlab.report.palette import BLUE_TO_RED, MUTED, channels
 
 Trace = dict[str, Any]
-DAYS, RELEASED = "Time (days)", "Released (%)"
+Shape = dict[str, Any]
 
-
-class Chart(BaseModel):
-    """Plotly's `data` and `layout`. Names in them are escaped, since Plotly reads markup."""
-
-    about: str
-    data: list[Trace]
-    layout: dict[str, Any]
+PIXELS_PER_POINT = 4 / 3
+DASHES = {"solid": "solid", "dashed": "dash", "dotted": "dot"}
+SYMBOLS = {"circle": "circle", "square": "square", "diamond": "diamond", "cross": "x", "star": "star"}
+LABEL_PLACES = {"on": "middle center", "above": "top right", "below": "bottom right"}
+WINDOW_HALF_WIDTH_PX = 5
 
 
 def text(value: object) -> str:
@@ -26,47 +27,165 @@ def text(value: object) -> str:
     return escape(str(value), quote=False)
 
 
-def colour(number: int) -> str:
-    """The figures' colours, in turn."""
-    return COLOURS[number % len(COLOURS)]
+def numbers(values: ArrayLike) -> Any:
+    """As JSON can hold them: what is not finite becomes None, which Plotly leaves as a gap."""
+    array = np.asarray(values, float)
+    is_finite = np.isfinite(array)
+    return array.tolist() if is_finite.all() else np.where(is_finite, array, np.array(None)).tolist()
 
 
-def line(name: object, x: Any, y: Any, shade: str, mode: str = "lines", **more: Any) -> Trace:
-    """A line, markers, or both."""
-    style = {"line": {"color": shade, "width": 2.5 if mode == "lines" else 1.5}, "marker": {"color": shade, "size": 6}}
-    return {"type": "scatter", "mode": mode, "name": text(name), "x": plain(x), "y": plain(y), **style, **more}
+@singledispatch
+def traces_of(mark: marks.Mark) -> list[Trace]:
+    """None, for a mark that is a shape."""
+    return []
 
 
-def band(name: object, x: Any, lines: Iterable[Any], shade: str, filled: bool = True, **more: Any) -> list[Trace]:
-    """A middle line in its band, from (lower, middle, upper). A band that is not `filled` has dotted edges."""
-    lower, middle, upper = lines
-    group = {"legendgroup": text(name)}
-    outline = {"width": 0 if filled else 1, "color": shade, "dash": "dot"}
-    edge: dict[str, Any] = {"line": outline, "showlegend": False, **group}
-    tint = f"rgba({int(shade[1:3], 16)},{int(shade[3:5], 16)},{int(shade[5:], 16)},{BAND_ALPHA * 0.8})"
-    return [
-        line("90% band, from", x, lower, shade, **edge),
-        line("90% band, to", x, upper, shade, fill="tonexty" if filled else "none", fillcolor=tint, **edge),
-        line(name, x, middle, shade, showlegend=True, **group, **more),
-    ]
+@singledispatch
+def shapes_of(mark: marks.Mark) -> list[Shape]:
+    """None, for a mark that is a trace."""
+    return []
 
 
-def chart(about: str, traces: Iterable[Trace], x: str = DAYS, y: str = RELEASED, **layout: Any) -> Chart:
-    """With axis titles. `layout` may add to either axis."""
-    titles = {"xaxis": x, "yaxis": y}
-    axes = {name: {"title": {"text": text(title), "font": {"size": 12.5}}} for name, title in titles.items()}
-    from_zero = {name: {"rangemode": "tozero"} if x == DAYS else {} for name in axes}
-    merged = {name: {**axis, **from_zero[name], **layout.pop(name, {})} for name, axis in axes.items()}
-    return Chart(about=about, data=list(traces), layout=plain({**merged, **layout}))
+def _named(mark: marks.Mark) -> Trace:
+    entry = {"name": text(mark.name), "showlegend": bool(mark.legend_name)}
+    return {**entry, "legendgroup": text(mark.group)} if mark.group else entry
 
 
-def levels(values: Iterable[float | None]) -> list[dict[str, Any]]:
-    """Dashed lines across a chart, for limits."""
-    style = {
-        "type": "line",
-        "xref": "paper",
-        "x0": 0,
-        "x1": 1,
-        "line": {"color": COLOURS[1], "dash": "dash", "width": 1.5},
+def _scatter(mark: marks.Mark, x: ArrayLike, y: ArrayLike, mode: str) -> Trace:
+    return {"type": "scatter", "mode": mode, "x": numbers(x), "y": numbers(y), **_named(mark)}
+
+
+def _pen(colour: str, width: float, dash: marks.Dash = "solid") -> dict[str, Any]:
+    return {"color": colour, "width": width * PIXELS_PER_POINT, "dash": DASHES[dash]}
+
+
+def _tint(colour: str, opacity: float) -> str:
+    red, green, blue = channels(colour)
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def _colour_scale(scale: Sequence[str]) -> list[list[Any]]:
+    return [[at / (len(scale) - 1), colour] for at, colour in enumerate(scale)]
+
+
+def _colour_bar(title: str) -> dict[str, Any]:
+    return {"title": {"text": text(title), "side": "right"}, "thickness": 12, "outlinewidth": 0}
+
+
+@traces_of.register
+def _line(mark: marks.Line) -> list[Trace]:
+    trace = _scatter(mark, mark.x, mark.y, "lines+markers" if mark.symbol else "lines")
+    trace["line"] = _pen(mark.colour, mark.width, mark.dash)
+    if mark.symbol:
+        trace["marker"] = {"color": mark.colour, "size": 6, "symbol": SYMBOLS[mark.symbol]}
+    if mark.sd is not None:
+        trace["error_y"] = {"array": numbers(mark.sd), "thickness": 1, "color": mark.colour}
+    return [trace]
+
+
+@traces_of.register
+def _points(mark: marks.Points) -> list[Trace]:
+    trace = _scatter(mark, mark.x, mark.y, "markers")
+    trace["marker"] = {
+        "color": mark.colour,
+        "size": mark.size * PIXELS_PER_POINT,
+        "symbol": SYMBOLS[mark.symbol],
+        "opacity": mark.opacity,
+        "line": {"color": mark.outline or mark.colour, "width": 1 if mark.outline else 0},
     }
-    return [{**style, "y0": value, "y1": value} for value in values if value is not None]
+    if mark.x_interval:
+        lower, upper = mark.x_interval
+        reach = {"array": numbers(np.subtract(upper, mark.x)), "arrayminus": numbers(np.subtract(mark.x, lower))}
+        trace["error_x"] = {**reach, "color": mark.colour, "width": 0}
+    return [trace]
+
+
+@traces_of.register
+def _ranked_points(mark: marks.RankedPoints) -> list[Trace]:
+    colours = {"color": numbers(mark.ranks), "colorscale": _colour_scale(BLUE_TO_RED), "cmin": 0, "cmax": 1}
+    bar = {**_colour_bar(mark.name), "tickvals": [0, 1], "ticktext": ["low", "high"]}
+    marker = {**colours, "colorbar": bar, "size": 6, "line": {"color": MUTED, "width": 0.4}}
+    return [{**_scatter(mark, mark.x, mark.y, "markers"), "marker": marker, "showlegend": False}]
+
+
+@traces_of.register
+def _band(mark: marks.Band) -> list[Trace]:
+    group = mark.group or mark.name
+    middle = marks.Line(mark.x, mark.middle, symbol=mark.symbol, name=mark.name, colour=mark.colour, group=group)
+    edge = replace(middle, width=0 if mark.opacity else 0.75, dash="dotted", symbol=None, in_legend=False)
+    band_name = mark.band_name or "Band"
+    (lower,) = _line(replace(edge, y=mark.lower, name=f"{band_name}, from"))
+    (upper,) = _line(replace(edge, y=mark.upper, name=f"{band_name}, to"))
+    if mark.opacity:
+        upper |= {"fill": "tonexty", "fillcolor": _tint(mark.colour, mark.opacity)}
+    return [lower, upper, *_line(replace(middle, in_legend=mark.in_legend))]
+
+
+@traces_of.register
+def _bundle(mark: marks.Bundle) -> list[Trace]:
+    names: list[str] = []
+    for line in mark.lines:
+        names += [text(line.name)] * (np.size(line.x) + 1)
+    hover = {"text": names, "hovertemplate": "(%{x}, %{y})<extra>%{text}</extra>"}
+    return [{**_scatter(mark, *mark.stroke, "lines"), "line": _pen(mark.colour, mark.width), **hover}]
+
+
+@traces_of.register
+def _bars(mark: marks.Bars) -> list[Trace]:
+    across, along = ("x", "y") if mark.is_upright else ("y", "x")
+    trace = {"type": "bar", "orientation": "v" if mark.is_upright else "h", **_named(mark)}
+    trace |= {across: numbers(mark.places), along: numbers(mark.lengths), "base": numbers(mark.starts)}
+    trace |= {"width": mark.thickness, "marker": {"color": mark.colour}}
+    if mark.texts:
+        trace |= {"text": [text(item) for item in mark.texts], "textposition": "outside", "cliponaxis": False}
+        trace |= {"hoverinfo": "skip", "constraintext": "none"}
+    return [trace]
+
+
+def _surface(mark: marks.HeatMap | marks.Contour, kind: str) -> Trace:
+    return {"type": kind, "x": numbers(mark.x), "y": numbers(mark.y), "z": numbers(mark.values), **_named(mark)}
+
+
+@traces_of.register
+def _heat_map(mark: marks.HeatMap) -> list[Trace]:
+    colours = {"colorscale": _colour_scale(mark.scale), "zmin": mark.low, "zmax": mark.high}
+    bar = {"showscale": bool(mark.name), "colorbar": _colour_bar(mark.name), "showlegend": False}
+    return [{**_surface(mark, "heatmap"), **colours, **bar, "hoverinfo": "x+y+z"}]
+
+
+@traces_of.register
+def _contour(mark: marks.Contour) -> list[Trace]:
+    level = {"type": "constraint", "operation": "=", "value": mark.level}
+    return [{**_surface(mark, "contour"), "contours": level, "line": _pen(mark.colour, 1.5), "hoverinfo": "skip"}]
+
+
+@traces_of.register
+def _labels(mark: marks.Labels) -> list[Trace]:
+    # Plotly sets a text right against its point.
+    gap = "" if mark.side == "on" else "  "
+    font = {"color": mark.colour, "size": mark.size * PIXELS_PER_POINT}
+    look = {"textposition": LABEL_PLACES[mark.side], "textfont": font, "hoverinfo": "skip", "cliponaxis": False}
+    return [{**_scatter(mark, mark.x, mark.y, "text"), "text": [gap + text(item) for item in mark.texts], **look}]
+
+
+@shapes_of.register
+def _rule(mark: marks.Rule) -> list[Shape]:
+    at, across = ("x", "y") if mark.is_upright else ("y", "x")
+    place = {f"{at}0": float(mark.value), f"{at}1": float(mark.value)}
+    span = {f"{across}ref": "paper", f"{across}0": 0, f"{across}1": 1}
+    return [{"type": "line", **place, **span, "line": _pen(mark.colour, 1, mark.dash), **_named(mark)}]
+
+
+@shapes_of.register
+def _windows(mark: marks.Windows) -> list[Shape]:
+    look = {"type": "rect", "fillcolor": _tint(mark.colour, 0.3), "line": _pen(mark.colour, 1), **_named(mark)}
+    width = {"xsizemode": "pixel", "x0": -WINDOW_HALF_WIDTH_PX, "x1": WINDOW_HALF_WIDTH_PX}
+    windows = numbers(np.column_stack([mark.x, mark.lower, mark.upper]))
+    return [{**look, **width, "xanchor": x, "y0": lower, "y1": upper} for x, lower, upper in windows]
+
+
+@shapes_of.register
+def _shading(mark: marks.Shading) -> list[Shape]:
+    place = {"x0": float(mark.start), "x1": float(mark.end), "yref": "paper", "y0": 0, "y1": 1}
+    look = {"fillcolor": _tint(mark.colour, 0.6), "line": {"width": 0}, "layer": "below"}
+    return [{"type": "rect", **place, **look, **_named(mark)}]

@@ -1,1 +1,1 @@
-"""The figures of each package's results, in a module of the same name."""
+"""The descriptions of each package's figures, in a module of the same name. None of them imports a drawing library."""

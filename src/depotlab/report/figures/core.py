@@ -3,63 +3,70 @@
 from collections.abc import Iterator
 
 import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from depotlab.core.prediction import Prediction
 from depotlab.core.values import Values
-from depotlab.report.drawing import MAX_PANELS, draw, draw_band, label_release_axes, literal, panels
-from depotlab.report.palette import COLOURS, INK, MUTED
+from depotlab.report.describing import describe
+from depotlab.report.description import Axis, Figure, OnePanelEach, Panel, first_of
+from depotlab.report.marks import Bars
+from depotlab.report.parts import (
+    MAX_CURVES,
+    days_axis,
+    measured_points,
+    predicted_band,
+    release_axis,
+    rows_axis,
+    smooth_days,
+    your_batches,
+)
 
-MAX_FIGURES = 4
+MAX_BARS = 36
 
 
-@draw.register
+@describe.register
 def _prediction(result: Prediction) -> Iterator[Figure]:
-    count = len(result.names)
-    for first in range(0, min(count, MAX_FIGURES * MAX_PANELS), MAX_PANELS):
-        rows = range(first, min(first + MAX_PANELS, count))
-        figure, all_axes = panels(len(rows), columns=2 if len(rows) == 4 else 3)
-        legend: dict[str, Artist] = {}
-        for row, axes in zip(rows, all_axes, strict=True):
-            _draw_curve(axes, result, row)
-            handles, labels = axes.get_legend_handles_labels()
-            legend |= dict(zip(labels, handles, strict=True))
-        part = f" (formulations {rows[0] + 1} to {rows[-1] + 1} of {count:,})" if count > MAX_PANELS else ""
-        figure.suptitle(f"Predicted release{part}", fontsize=14, color=INK, fontweight="bold")
-        figure.legend(list(legend.values()), list(legend), loc="outside lower center", ncols=3, frameon=False)
-        yield figure
+    names = result.names[:MAX_CURVES]
+    asked = set(result.names)
+    background, note = your_batches([curve for name, curve in result.measured.items() if name not in asked])
+    last_measured_days = [result.measured[name].time_days[-1] for name in names if name in result.measured]
+    end_days = max([result.times_days.max(), *last_measured_days]) or 1.0
+    days = smooth_days(end_days, 90)
+    bands = np.stack(result.spread.take(np.arange(len(names))).band(days), axis=1)
+    panels = []
+    for name, evidence, band in zip(names, result.evidence, bands, strict=False):
+        marks = [*background, predicted_band(days, band)]
+        curve = result.measured.get(name)
+        if curve:
+            marks.append(measured_points(curve))
+        caption = evidence.kind
+        if evidence.held_out_mae_pct:
+            caption += f"; held-out error {evidence.held_out_mae_pct:.0f} points"
+        y = release_axis(curve.release_pct.max() if curve else 100)
+        panels.append(Panel(name, days_axis(1.02 * end_days), y, marks, caption))
+    yield Figure(panels, "Predicted release", note, each=OnePanelEach("formulations", len(result.names)))
 
 
-def _draw_curve(axes: Axes, result: Prediction, row: int) -> None:
-    name, evidence = result.names[row], result.evidence[row]
-    curve = result.measured.get(name)
-    end_days = max(result.times_days.max(), curve.time_days[-1] if curve else 0) or 1.0
-    grid = result.spread.grid_days
-    days = np.append(grid[grid < end_days], end_days)
-    draw_band(axes, days, (line[0] for line in result.spread.take([row]).band(days)))
-    if curve:
-        axes.plot(curve.time_days, curve.release_pct, "o", color=COLOURS[1], markersize=4.5, label="Measured")
-    label_release_axes(axes, curve.release_pct.max() if curve else 100)
-    axes.set_xlim(right=end_days * 1.02)
-    error = f"; held-out error {evidence.held_out_mae_pct:.0f} points" if evidence.held_out_mae_pct else ""
-    axes.set_title(literal(name if len(name) < 45 else f"{name[:42]}..."), loc="left", fontweight="bold", pad=17)
-    caption = f"{evidence.kind}{error}"
-    axes.annotate(caption, (0, 1), (0, 4), xycoords="axes fraction", textcoords="offset points", size=8, color=MUTED)
-
-
-@draw.register
+@describe.register
 def _values(result: Values) -> Iterator[Figure]:
-    names = [literal(name[:40]) for name in result.names[: 3 * MAX_PANELS if result.band_pct is None else MAX_PANELS]]
-    figure, all_axes = panels(1 if result.band_pct is None else len(names))
     if result.band_pct is None:
-        all_axes[0].barh(range(len(names)), result.values_pct[: len(names), 0], tick_label=names)
-        all_axes[0].set(xlabel=f"Chance of {result.outputs[0]} (%)", xlim=(0, 100), ylim=(len(names) - 0.5, -0.5))
+        yield _chances(result)
+        return
+    if result.axis == "time_share":
+        places = np.array(result.outputs, float)
+        x = Axis("Share of the study")
     else:
-        for name, band, axes in zip(names, result.band_pct, all_axes, strict=False):
-            draw_band(axes, np.array(result.outputs), band)
-            axes.set(xlabel="Share of the study" * (result.axis == "time_share"), ylabel="Released (%)", ylim=(0, 103))
-            axes.set_title(name, loc="left", fontweight="bold")
-    figure.suptitle(result.title, fontsize=14, color=INK, fontweight="bold")
-    yield figure
+        places = np.arange(len(result.outputs), dtype=float)
+        x = Axis(ticks={at: str(output) for at, output in enumerate(result.outputs)})
+    panels = [
+        Panel(name, x, release_axis(), [predicted_band(places, band)])
+        for name, band in zip(result.names[:MAX_CURVES], result.band_pct, strict=False)
+    ]
+    yield Figure(panels, result.title, each=OnePanelEach("formulations", len(result.names)))
+
+
+def _chances(result: Values) -> Figure:
+    names = result.names[:MAX_BARS]
+    bars = Bars(range(len(names)), result.values_pct[: len(names), 0])
+    panel = Panel(result.title, Axis(f"Chance of {result.outputs[0]} (%)", 0, 100), rows_axis(names), [bars])
+    note = first_of(len(names), len(result.names), "formulations")
+    return Figure([panel], note=note, panel_size_in=(7.5, 1.8 + 0.2 * len(names)))

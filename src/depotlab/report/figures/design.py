@@ -5,8 +5,6 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from depotlab.core.arrays import Floats
 from depotlab.core.formulations import label_of
@@ -14,15 +12,32 @@ from depotlab.core.result import cell_text, chance_text
 from depotlab.design import Design, DesignSpace
 from depotlab.design.plasma_window import PlasmaWindow
 from depotlab.design.shelf import polymer_key
-from depotlab.design.space import Axis
-from depotlab.report.drawing import MAX_PANELS, draw, draw_band, label_release_axes, literal, panels
-from depotlab.report.palette import COLOURS, INK, MUTED
+from depotlab.design.space import Axis as Setting
+from depotlab.design.target import Target
+from depotlab.report.describing import describe
+from depotlab.report.description import MAX_PANELS, Axis, Figure, OnePanelEach, Panel
+from depotlab.report.marks import Contour, HeatMap, Line, Mark, Points, Symbol, Windows
+from depotlab.report.palette import GOLD, GREEN, GRID, INK, ORANGE, WHITE
+from depotlab.report.parts import (
+    BODY_DAYS,
+    PLASMA_LEVEL,
+    days_axis,
+    predicted_band,
+    release_axis,
+    smooth_days,
+    your_batches,
+)
 
-MARKS = {"passed": ("o", "white"), "failed": ("X", COLOURS[1])}
-OTHER_MARK = ("s", "lightgrey")
+BEYOND_TARGET = 1.3
+UNJUDGED = "not yet judged"
+BATCH_LOOKS: dict[str, tuple[Symbol, str]] = {
+    "passed": ("circle", WHITE),
+    "failed": ("cross", ORANGE),
+    UNJUDGED: ("square", GRID),
+}
 
 
-@draw.register
+@describe.register
 def _design(result: Design) -> Iterator[Figure]:
     """The first figure is the one that shows the target."""
     target = result.target
@@ -35,92 +50,94 @@ def _design(result: Design) -> Iterator[Figure]:
         yield _release_figure(result)
 
 
-def _plasma_figure(result: Design, window: PlasmaWindow) -> Figure:
-    recipes = result.recipes.head(MAX_PANELS)
-    levels = window.correlation.levels(islice(result.prediction.scenarios(), MAX_PANELS), window.regimen).levels
-    figure, all_axes = panels(len(recipes), columns=2 if len(recipes) == 4 else 3)
-    end_day = 1.3 * window.to_day
-    for level, chance, axes in zip(levels, recipes["pass_probability"], all_axes, strict=True):
-        days = np.linspace(0, 1, 300) ** 2 * end_day
-        draw_band(axes, days, [np.interp(days, level.time_days, line) for line in level.band_ng_per_ml])
-        for demand in window.demands:
-            span = [(window.from_day or 0) if demand.is_floor else 0, window.to_day]
-            axes.plot(span, [demand.limit_ng_per_ml] * 2, color=COLOURS[1], linewidth=2, label="Target")
-        axes.set(xlabel="Time in the body (days)", ylabel="Plasma level (ng/mL)", xlim=(0, end_day), ylim=(0, None))
-        axes.set_title(literal(f"{level.name}: {chance_text(chance)} chance"), loc="left", fontweight="bold")
-    handles, labels = all_axes[0].get_legend_handles_labels()
-    figure.legend(handles[:3], labels[:3], loc="outside lower center", ncols=3, frameon=False)
-    return figure
+def _recipe_panel(result: Design, row: int, x: Axis, y: Axis, marks: Sequence[Mark]) -> Panel:
+    recipe = result.recipes.iloc[row]
+    name = recipe["formulation"]
+    chance = chance_text(recipe["pass_probability"])
+    polymer = cell_text(recipe.get("polymer", ""))
+    return Panel(f"{name}: {chance} chance", x, y, marks, caption=polymer, subject=f"{name} ({chance})")
+
+
+def _one_for_each_recipe(result: Design) -> OnePanelEach:
+    return OnePanelEach("proposed batches", len(result.recipes), overlaid_bands=1)
 
 
 def _release_figure(result: Design) -> Figure:
-    recipes, target = result.recipes.head(MAX_PANELS), result.target
-    figure, all_axes = panels(len(recipes), columns=2 if len(recipes) == 4 else 3)
-    days = np.linspace(0, 1, 200) ** 2 * 1.3 * target.days.max()
-    bands = np.array(result.prediction.spread.band(days))
-    for row, axes in enumerate(all_axes):
-        for curve in list(result.prediction.measured.values())[:30]:
-            axes.plot(curve.time_days, curve.release_pct, color=MUTED, linewidth=0.7, alpha=0.6, label="Your batches")
-        draw_band(axes, days, bands[:, row])
-        for window in target.windows:
-            limits = [window.min_pct, window.max_pct]
-            axes.plot([window.day] * 2, limits, "_-", color=COLOURS[1], linewidth=2.5, markersize=10, label="Target")
-        if reference := target.reference:
-            axes.plot(
-                reference.time_days, reference.release_pct, "D", color=COLOURS[1], markersize=5, label="Reference"
-            )
-        label_release_axes(axes)
-        axes.set_xlim(right=days[-1])
-        recipe = recipes.iloc[row]
-        title = f"{recipe['formulation']}: {chance_text(recipe['pass_probability'])} chance"
-        axes.set_title(literal(title), loc="left", fontweight="bold")
-        axes.set_title(literal(recipe.get("polymer", "")), loc="right", fontsize="small", color=INK)
-    handles, labels = all_axes[0].get_legend_handles_labels()
-    legend = dict(zip(labels, handles, strict=True))
-    figure.legend(legend.values(), legend.keys(), loc="outside lower center", ncols=5, frameon=False)
-    return figure
+    days = smooth_days(BEYOND_TARGET * result.target.days.max())
+    background, note = your_batches(result.prediction.measured.values())
+    target = list(_target_marks(result.target))
+    panels = []
+    for row, band in enumerate(np.stack(result.prediction.spread.band(days), axis=1)):
+        marks = [*background, predicted_band(days, band), *target]
+        panels.append(_recipe_panel(result, row, days_axis(days[-1]), release_axis(), marks))
+    return Figure(panels, "Proposed batches", note, each=_one_for_each_recipe(result), is_first_on_screen=True)
 
 
-@draw.register
+def _target_marks(target: Target) -> Iterator[Mark]:
+    if target.windows:
+        days = [window.day for window in target.windows]
+        lower = [window.min_pct for window in target.windows]
+        upper = [window.max_pct for window in target.windows]
+        yield Windows(days, lower, upper, name="Target")
+    reference = target.reference
+    if reference:
+        name = "Reference"
+        yield Line(reference.time_days, reference.release_pct, 1.2, "dashed", "diamond", name=name, colour=ORANGE)
+
+
+def _plasma_figure(result: Design, window: PlasmaWindow) -> Figure:
+    levels = window.correlation.levels(islice(result.prediction.scenarios(), MAX_PANELS), window.regimen).levels
+    days = smooth_days(BEYOND_TARGET * window.to_day, 300)
+    limits = []
+    for demand in window.demands:
+        first_day = (window.from_day or 0) if demand.is_floor else 0
+        limits.append(Line([first_day, window.to_day], [demand.limit_ng_per_ml] * 2, name="Target", colour=ORANGE))
+    panels = []
+    for row, level in enumerate(levels):
+        band = predicted_band(days, [np.interp(days, level.time_days, line) for line in level.band_ng_per_ml])
+        panels.append(_recipe_panel(result, row, Axis(BODY_DAYS, 0, days[-1]), Axis(PLASMA_LEVEL, 0), [band, *limits]))
+    return Figure(panels, "Proposed batches in the body", each=_one_for_each_recipe(result))
+
+
+@describe.register
 def _space(result: DesignSpace) -> Iterator[Figure]:
-    figure, (axes,) = panels(size_in=(8, 5.6))
     across, up = result.axes
-    x, y = _places(across, across.values), _places(up, up.values)
+    x = _places(across, across.values)
+    y = _places(up, up.values)
     chances_pct = 100 * result.chances.T
-    mesh = axes.pcolormesh(x, y, chances_pct, shading="nearest", cmap="Blues", vmin=0, vmax=100)
-    figure.colorbar(mesh, label="Chance of passing (%)")
-    if across.is_dial and up.is_dial and np.nanmin(chances_pct) < 100 * result.level < np.nanmax(chances_pct):
-        axes.contour(x, y, chances_pct, [100 * result.level], colors=COLOURS[2], linewidths=1.5)
-        axes.plot([], [], color=COLOURS[2], linewidth=1.5, label=f"{result.level:.0%} chance")
+    level_pct = 100 * result.level
+    marks: list[Mark] = [HeatMap(x, y, chances_pct, 0, 100, name="Chance of passing (%)")]
+    if across.is_dial and up.is_dial and np.nanmin(chances_pct) < level_pct < np.nanmax(chances_pct):
+        marks.append(Contour(x, y, chances_pct, level_pct, name=f"{result.level:.0%} chance", colour=GREEN))
     if result.chosen_chance >= result.level:
         left, right = _places(across, list(result.ranges[["lower", "upper"]].iloc[0]))
         bottom, top = _places(up, list(result.ranges[["lower", "upper"]].iloc[1]))
-        corners = [left, right, right, left, left], [bottom, bottom, top, top, bottom]
-        axes.plot(*corners, color=COLOURS[1], linewidth=2, label="Ranges")
-    _mark_batches(axes, result)
-    axes.plot(x[across.chosen], y[up.chosen], "*", color="gold", mec=INK, markersize=16, label="Chosen recipe")
-    for axis, places, side in ((across, x, axes.xaxis), (up, y, axes.yaxis)):
-        side.set_label_text(literal(label_of(axis.name)))
-        if not axis.is_dial:
-            side.set_ticks(places, [literal(cell_text(value)) for value in axis.values])
-    axes.grid(visible=False)
-    axes.set_title("Design space", loc="left", fontweight="bold")
-    figure.legend(loc="outside lower center", ncols=6, frameon=False, fontsize="small")
-    yield figure
+        marks.append(
+            Line([left, right, right, left, left], [bottom, bottom, top, top, bottom], name="Ranges", colour=ORANGE)
+        )
+    marks += _batch_marks(result)
+    marks.append(Points([x[across.chosen]], [y[up.chosen]], "star", 15, outline=INK, name="Chosen recipe", colour=GOLD))
+    yield Figure([Panel("Design space", _axis(across), _axis(up), marks)], panel_size_in=(8, 5.6))
 
 
-def _places(axis: Axis, values: Sequence[Any]) -> Floats:
-    """Where values lie along an axis. NaN for an option that it lacks."""
-    if axis.is_dial:
+def _axis(setting: Setting) -> Axis:
+    if setting.is_dial:
+        return Axis(label_of(setting.name))
+    return Axis(label_of(setting.name), ticks=dict(enumerate(map(cell_text, setting.values))))
+
+
+def _places(setting: Setting, values: Sequence[Any]) -> Floats:
+    """Where values lie along a setting's axis. NaN for an option that it lacks."""
+    if setting.is_dial:
         return np.array(values, float)
-    keys = [polymer_key(option) if isinstance(option, str) else option for option in axis.values]
+    keys = [polymer_key(option) if isinstance(option, str) else option for option in setting.values]
     own_keys = [polymer_key(value) if isinstance(value, str) else value for value in values]
-    return np.array([keys.index(key) if key in keys else np.nan for key in own_keys])
+    return np.array([keys.index(key) if key in keys else np.nan for key in own_keys], float)
 
 
-def _mark_batches(axes: Axes, result: DesignSpace) -> None:
-    labels = result.batches["advice"].where(result.batches["advice"].isin(MARKS), "not yet judged")
-    for label, batches in result.batches.groupby(labels):
-        marker, colour = MARKS.get(str(label), OTHER_MARK)
-        places = [_places(axis, batches[axis.name].tolist()) for axis in result.axes]
-        axes.plot(*places, marker, color=colour, mec=INK, markersize=8, label=f"Batch: {label}")
+def _batch_marks(result: DesignSpace) -> Iterator[Mark]:
+    advice = result.batches["advice"]
+    for verdict, batches in result.batches.groupby(advice.where(advice.isin(BATCH_LOOKS), UNJUDGED)):
+        symbol, colour = BATCH_LOOKS[str(verdict)]
+        x, y = (_places(setting, batches[setting.name].tolist()) for setting in result.axes)
+        yield Points(x, y, symbol, 8, outline=INK, name=f"Batch: {verdict}", colour=colour)

@@ -2,40 +2,53 @@
 
 from collections.abc import Iterator
 
-from matplotlib.figure import Figure
+import numpy as np
 
 from depotlab.evaluation import SPLITS, Evaluation, ValueEvaluation
-from depotlab.report.drawing import draw, panels
-from depotlab.report.palette import COLOURS, INK, MUTED
+from depotlab.report.describing import describe
+from depotlab.report.description import Axis, Figure, Panel
+from depotlab.report.marks import Bars
+from depotlab.report.palette import colour
+from depotlab.report.parts import agreement
+
+MEASURED = Axis("Measured (%)")
+PREDICTED = Axis("Predicted (%)")
+CHANCE_BINS = 10
 
 
-@draw.register
+@describe.register
 def _evaluation(result: Evaluation) -> Iterator[Figure]:
-    scores = result.to_frame()
-    figure, all_axes = panels(len(scores), size_in=(4.6, 4.9))
-    for score, axes in zip(scores.itertuples(), all_axes, strict=True):
+    panels = []
+    notes = []
+    for score in result.to_frame().itertuples():
         points = result.points[result.points["evidence"] == score.evidence]
-        alpha = min(0.8, max(0.2, 300 / len(points)))
-        axes.scatter(points["measured_pct"], points["release_pct"], 9, COLOURS[0], alpha=alpha, lw=0, rasterized=True)
-        axes.plot([0, 100], [0, 100], color=MUTED, linewidth=1)
-        axes.set(xlabel="Measured (%)", ylabel="Predicted (%)", aspect="equal")
+        marks, note = agreement(points["measured_pct"], points["release_pct"])
+        title = str(score.evidence).capitalize()
         errors = f"error {score.mae_pct:.1f} points, baseline {score.baseline_mae_pct:.1f}"
-        axes.set_title(f"{str(score.evidence).capitalize()}\n{errors}", loc="left", size=11)
-    figure.suptitle(f"Whole {SPLITS[result.split]} held out", fontsize=14, color=INK, fontweight="bold")
-    yield figure
+        panels.append(Panel(title, MEASURED, PREDICTED, marks, errors))
+        if note:
+            notes.append(f"{title}: {note.lower()}")
+    yield Figure(panels, f"Whole {SPLITS[result.split]} held out", " ".join(notes), panel_size_in=(4.6, 4.6))
 
 
-@draw.register
+@describe.register
 def _value_evaluation(result: ValueEvaluation) -> Iterator[Figure]:
-    figure, (axes,) = panels(size_in=(5.4, 5))
-    if classes := result.target.classes:
-        chances = [result.predicted[result.measured == code] for code in (0, 1)]
-        axes.hist(chances, 10, range=(0, 1), label=[f"Measured {name}" for name in classes])
-        axes.set(xlabel=f"Predicted chance of {classes[1]}", ylabel="Formulations")
-        axes.legend(frameon=False)
+    title = result.target.title
+    caption = f"whole {SPLITS[result.split]} held out"
+    classes = result.target.classes
+    if classes:
+        bars = [_histogram(result, code, name) for code, name in enumerate(classes)]
+        panel = Panel(title, Axis(f"Predicted chance of {classes[1]}", 0, 1), Axis("Formulations"), bars, caption)
+        note = ""
     else:
-        axes.scatter(100 * result.measured, 100 * result.predicted, 9, COLOURS[0], alpha=0.4, lw=0, rasterized=True)
-        axes.plot([0, 100], [0, 100], color=MUTED, linewidth=1)
-        axes.set(xlabel="Measured (%)", ylabel="Predicted (%)", aspect="equal")
-    axes.set_title(f"{result.target.title}, whole {SPLITS[result.split]} held out", loc="left", fontweight="bold")
-    yield figure
+        marks, note = agreement(100 * result.measured, 100 * result.predicted)
+        panel = Panel(title, MEASURED, PREDICTED, marks, caption)
+    yield Figure([panel], note=note, panel_size_in=(5.4, 5))
+
+
+def _histogram(result: ValueEvaluation, code: int, name: str) -> Bars:
+    """One class's bars, which stand beside the other's in each bin."""
+    counts, edges = np.histogram(result.predicted[result.measured == code], CHANCE_BINS, range=(0, 1))
+    thickness = 0.4 / CHANCE_BINS
+    places = (edges[:-1] + edges[1:]) / 2 + (code - 0.5) * thickness
+    return Bars(places, counts, thickness=thickness, is_upright=True, name=f"Measured {name}", colour=colour(code))

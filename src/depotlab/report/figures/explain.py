@@ -1,143 +1,177 @@
-"""Waterfalls, beeswarms, importance over time, rank correlations and what-if curves."""
+"""Waterfalls, beeswarms, importance over time, rank correlations, what-if curves and effects."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-import matplotlib as mpl
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from depotlab.core.formulations import label_of
 from depotlab.core.result import cell_text
 from depotlab.explain import Effects, Explanation, WhatIf
 from depotlab.explain.setting_effects import response_label
-from depotlab.report.drawing import MAX_PANELS, draw, label_release_axes, literal, panels
-from depotlab.report.palette import COLOURS, INK, MUTED
+from depotlab.report.describing import describe
+from depotlab.report.description import MAX_PANELS, Axis, Figure, Panel, first_of, sentences, shortened
+from depotlab.report.marks import Band, Bars, HeatMap, Labels, Line, Mark, Points, RankedPoints, Rule
+from depotlab.report.palette import BLUE, BLUE_TO_RED, INK, MUTED, ORANGE, PURPLE_TO_GREEN, along, colour
+from depotlab.report.parts import days_axis, release_axis, rows_axis, smooth_days, zero_rule
 
-MAX_FEATURES, MAX_LINES, MAX_WATERFALLS, MIN_SWARM = 14, 7, 6, 4
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Drawing
+
+MAX_INPUTS = 14
+MAX_LINES = 7
+MAX_WATERFALLS = 6
+MAX_CORRELATED = 28
+MAX_TIME_TICKS = 14
+MIN_SWARM = 4
 
 
-@draw.register
+@describe.register
 def _explanation(result: Explanation) -> Iterator[Figure]:
     output = int(np.abs(result.shap_pct).sum(axis=(0, 1)).argmax())
-    figure, all_axes = panels(1 + (len(result.outputs) > 1), size_in=(6.6, 4.8))
-    swarm = len(result.names) >= MIN_SWARM
-    if swarm:
-        _beeswarm(all_axes[0], result, output)
-    else:
-        _waterfall(all_axes[0], result, 0, output)
-    for axes in all_axes[1:]:
-        _importance(axes, result)
-    yield figure
-    for row in range(not swarm, min(len(result.names), MAX_WATERFALLS)):
-        figure, (axes,) = panels()
-        _waterfall(axes, result, row, output)
-        yield figure
-    if len(correlations := result.spearman()) > 1:
-        yield correlation_matrix(correlations.iloc[: 2 * MAX_FEATURES, : 2 * MAX_FEATURES])
+    inputs = len(result.inputs.columns)
+    has_swarm = len(result.names) >= MIN_SWARM
+    panels = [_beeswarm(result, output) if has_swarm else _waterfall(result, 0, output)]
+    notes = []
+    if has_swarm and inputs > MAX_INPUTS:
+        notes.append(f"The {MAX_INPUTS} strongest of {inputs} inputs are drawn.")
+    if len(result.outputs) > 1:
+        panels.append(_importance(result))
+        if inputs > MAX_LINES:
+            notes.append(f"“What matters when” has the {MAX_LINES} strongest of {inputs} inputs.")
+    yield Figure(panels, note=sentences(*notes), panel_size_in=(6.6, 4.8))
+
+    waterfalls = min(len(result.names), MAX_WATERFALLS)
+    for row in range(0 if has_swarm else 1, waterfalls):
+        note = first_of(waterfalls, len(result.names), "formulations") if row == waterfalls - 1 else ""
+        yield Figure([_waterfall(result, row, output)], note=note)
+    if len(result.names) > 1:
+        correlations = result.spearman()
+        if len(correlations) > 1:
+            yield correlation_figure(correlations)
 
 
-def _waterfall(axes: Axes, result: Explanation, row: int, output: int) -> None:
-    values = result.shap_pct[row, :, output]
-    order = np.argsort(-np.abs(values), kind="stable")
-    shown, rest = order[:MAX_FEATURES], order[MAX_FEATURES:]
-    given = [cell_text(result.inputs.iloc[row, at]) for at in shown]
-    labels = [
-        label_of(name) + (f" = {text}" if text else "")
-        for name, text in zip(result.inputs.columns[shown], given, strict=True)
+def _waterfall(result: Explanation, row: int, output: int) -> Panel:
+    """From the typical recipe to this one, an input at a time."""
+    effects = result.shap_pct[row, :, output]
+    order = np.argsort(-np.abs(effects), kind="stable")
+    shown = order[:MAX_INPUTS]
+    rest = order[MAX_INPUTS:]
+    labels = []
+    for at in shown:
+        label = label_of(result.inputs.columns[at])
+        value = cell_text(result.inputs.iloc[row, at])
+        labels.append(f"{label} = {value}" if value else label)
+    steps = effects[shown]
+    if len(rest):
+        labels.append(f"{len(rest)} others")
+        steps = np.append(steps, effects[rest].sum())
+
+    base = result.base_pct[output]
+    end = base + steps.sum()
+    starts = base + np.cumsum(steps) - steps
+    marks: list[Mark] = []
+    for is_chosen, shade in ((steps > 0, ORANGE), (steps <= 0, BLUE)):
+        texts = [f"{step:+.1f}" for step in steps[is_chosen]]
+        marks.append(Bars(np.flatnonzero(is_chosen), steps[is_chosen], starts[is_chosen], texts=texts, colour=shade))
+    marks.append(Rule(base, is_upright=True, name=f"Typical recipe: {base:.0f}%", colour=MUTED, dash="dotted"))
+    marks.append(Rule(end, is_upright=True, name=f"Prediction: {end:.0f}%", colour=INK, dash="solid"))
+    # Leave room for the texts at the bars' ends.
+    reached = np.append(starts, end)
+    room = max(0.2 * np.ptp(reached), 0.1)
+    x = Axis(f"{result.output_labels[output]} (%)", reached.min() - room, reached.max() + room)
+    title = f"{shortened(result.names[row], 30)}: what moves the prediction"
+    return Panel(title, x, rows_axis(labels), marks)
+
+
+def _beeswarm(result: Explanation, output: int) -> Panel:
+    """A row for each input and a dot for each formulation, spread out where they crowd."""
+    all_effects = result.shap_pct[..., output]
+    order = np.argsort(-np.abs(all_effects).mean(axis=0), kind="stable")[:MAX_INPUTS]
+    effects = all_effects[:, order].T
+    heights = np.empty_like(effects)
+    ranks = np.empty_like(effects)
+    rng = np.random.default_rng(0)
+    for row, at in enumerate(order):
+        counts, edges = np.histogram(effects[row], 20)
+        crowding = counts[np.digitize(effects[row], edges[1:-1])] / counts.max()
+        heights[row] = row + 0.35 * crowding * rng.uniform(-1, 1, len(crowding))
+        ranks[row] = pd.to_numeric(result.inputs.iloc[:, at], errors="coerce").rank(pct=True) - 0.5 / len(crowding)
+    is_number = np.isfinite(ranks)
+    marks = [
+        zero_rule(is_upright=True),
+        Points(effects[~is_number], heights[~is_number], size=4, colour=MUTED),
+        RankedPoints(effects[is_number], heights[is_number], ranks[is_number], name="The input's value"),
     ]
-    steps = np.append(values[shown], [values[rest].sum()] * bool(len(rest)))
-    base, end = result.base_pct[output], result.base_pct[output] + values.sum()
-    colours = [COLOURS[int(step > 0)] for step in steps]
-    bars = axes.barh(range(len(steps)), steps, left=base + np.cumsum(steps) - steps, color=colours, height=0.65)
-    axes.bar_label(bars, [f"{step:+.1f}" for step in steps], padding=3, fontsize="small")
-    axes.axvline(base, color=MUTED, linestyle=":", label=f"Typical recipe: {base:.0f}%")
-    axes.axvline(end, color=INK, linewidth=1, label=f"Prediction: {end:.0f}%")
-    axes.set_yticks(range(len(steps)), [*map(literal, labels), *[f"{len(rest)} others"] * bool(len(rest))])
-    axes.use_sticky_edges = False
-    axes.margins(x=0.15)
-    axes.invert_yaxis()
-    axes.set_xlabel("%")
-    axes.set_title(literal(f"{result.names[row][:40]}: {result.output_labels[output]}"), loc="left", fontweight="bold")
-    axes.legend(frameon=False, fontsize="small")
+    y = rows_axis([label_of(name) for name in result.inputs.columns[order]])
+    return Panel(f"Each formulation: {result.output_labels[output]}", Axis("Effect (points)"), y, marks)
 
 
-def _beeswarm(axes: Axes, result: Explanation, output: int) -> None:
-    values, rng = result.shap_pct[..., output], np.random.default_rng(0)
-    order = np.argsort(-np.abs(values).mean(axis=0), kind="stable")[:MAX_FEATURES]
-    colours = mpl.colormaps["coolwarm"].with_extremes(bad=MUTED)
-    for line, at in enumerate(order):
-        counts, edges = np.histogram(values[:, at], 20)
-        crowding = counts[np.digitize(values[:, at], edges[1:-1])] / counts.max()
-        rank = pd.to_numeric(result.inputs.iloc[:, at], errors="coerce").rank(pct=True) - 0.5 / len(values)
-        height = line + 0.35 * crowding * rng.uniform(-1, 1, len(values))
-        axes.scatter(values[:, at], height, 14, colours(rank.to_numpy()), linewidths=0.3, edgecolors=MUTED)
-    bar = axes.figure.colorbar(mpl.cm.ScalarMappable(cmap=colours), ax=axes, aspect=40)
-    bar.set_ticks([0, 1], labels=["low", "high"])
-    axes.axvline(0, color=MUTED, linewidth=1)
-    axes.set_yticks(range(len(order)), [literal(label_of(name)) for name in result.inputs.columns[order]])
-    axes.invert_yaxis()
-    axes.set_xlabel("Effect (points)")
-    axes.set_title(literal(f"Each formulation: {result.output_labels[output]}"), loc="left", fontweight="bold")
+def _importance(result: Explanation) -> Panel:
+    places = range(len(result.outputs))
+    lines = [
+        Line(places, sizes.to_numpy(float), symbol="circle", name=label_of(str(name)), colour=colour(at))
+        for at, (name, sizes) in enumerate(result.importance().head(MAX_LINES).iterrows())
+    ]
+    ticked = places[:: 1 + len(places) // MAX_TIME_TICKS]
+    title = {"time_days": "Day", "time_share": "Share of the study"}.get(result.axis, "")
+    x = Axis(title, ticks={at: cell_text(result.outputs[at]) for at in ticked})
+    return Panel("What matters when", x, Axis("Mean size of the effect (points)", 0), lines)
 
 
-def _importance(axes: Axes, result: Explanation) -> None:
-    for name, line in result.importance().head(MAX_LINES).iterrows():
-        axes.plot(range(len(line)), line.to_numpy(), "o-", markersize=3, label=literal(label_of(str(name))))
-    ticks = range(0, len(result.outputs), 1 + len(result.outputs) // 14)
-    axes.set_xticks(ticks, [literal(cell_text(result.outputs[at])) for at in ticks])
-    axes.set(xlabel={"time_days": "Day", "time_share": "Share of the study"}.get(result.axis, ""), ylim=(0, None))
-    axes.set_ylabel("Mean size of the effect (points)")
-    axes.set_title("What matters when", loc="left", fontweight="bold")
-    axes.legend(frameon=False, fontsize="small", loc="upper center", bbox_to_anchor=(0.5, -0.13), ncols=2)
-
-
-def correlation_matrix(correlations: pd.DataFrame) -> Figure:
+def correlation_figure(correlations: pd.DataFrame) -> Figure:
     """A square table of rank correlations."""
-    figure, (axes,) = panels(size_in=(8, 7))
-    axes.imshow(correlations, cmap="coolwarm", vmin=-1, vmax=1)
-    labels = [literal(label_of(name)) for name in correlations.columns]
-    axes.set_xticks(range(len(labels)), labels, rotation=40, ha="right")
-    axes.set_yticks(range(len(labels)), labels)
-    axes.grid(visible=False)
-    for (row, column), value in np.ndenumerate(correlations.to_numpy()):
-        axes.text(column, row, f"{value:.2f}", ha="center", va="center", fontsize=min(9, 110 / len(labels)))
-    axes.set_title("Spearman correlation", loc="left", fontweight="bold")
-    return figure
+    shown = correlations.iloc[:MAX_CORRELATED, :MAX_CORRELATED]
+    values = shown.to_numpy(float)
+    places = np.arange(len(shown), dtype=float)
+    columns, rows = np.meshgrid(places, places)
+    texts = [f"{value:.2f}" for value in values.ravel()]
+    marks = [
+        HeatMap(places, places, values, -1, 1, BLUE_TO_RED),
+        Labels(columns.ravel(), rows.ravel(), texts, size=min(9, 110 / len(shown))),
+    ]
+    y = rows_axis([label_of(name) for name in shown.columns])
+    panel = Panel("Spearman correlation", Axis("", -0.5, len(shown) - 0.5, ticks=y.ticks), y, marks)
+    return Figure([panel], note=first_of(len(shown), len(correlations), "inputs"), panel_size_in=(8, 7))
 
 
-@draw.register
+def correlation_matrix(correlations: pd.DataFrame) -> "Drawing":
+    """The same, drawn, for a paper's reproduction."""
+    from depotlab.report.drawing import drawing_of
+
+    return drawing_of(correlation_figure(correlations))
+
+
+@describe.register
 def _what_if(result: WhatIf) -> Iterator[Figure]:
-    figure, (axes,) = panels()
-    days = np.linspace(0, 1, 200) ** 2 * result.prediction.times_days.max()
+    days = smooth_days(result.prediction.times_days.max() or 1)
     lower, middle, upper = result.prediction.spread.band(days)
-    colours = mpl.colormaps["viridis"](np.linspace(0, 0.85, len(middle)))
+    bands = []
     for row, value in enumerate(result.changes[result.feature]):
-        axes.fill_between(days, lower[row], upper[row], color=colours[row], alpha=0.06, linewidth=0)
-        axes.plot(days, middle[row], color=colours[row], linewidth=2, label=literal(cell_text(value)))
-    label_release_axes(axes)
-    axes.set_title(literal(f"{result.formulation}: what if, with 90% bands"), loc="left", fontweight="bold")
-    axes.legend(title=literal(label_of(result.feature)), frameon=False)
-    yield figure
+        shade = along(PURPLE_TO_GREEN, row / max(len(middle) - 1, 1))
+        name = cell_text(value)
+        bands.append(Band(days, lower[row], middle[row], upper[row], "", 0.06, name=name, colour=shade))
+    title = f"{shortened(result.formulation, 30)}: what if"
+    caption = f"a line and its 90% band for each value of {label_of(result.feature)}"
+    yield Figure([Panel(title, days_axis(days[-1]), release_axis(), bands, caption)])
 
 
-@draw.register
+@describe.register
 def _effects(result: Effects) -> Iterator[Figure]:
-    """A forest plot for each response."""
-    responses = list(result.table.groupby("response", sort=False))[:MAX_PANELS]
-    count = len(responses[0][1])
-    figure, all_axes = panels(len(responses), size_in=(4.6, 1.3 + 0.32 * count))
-    for at, (axes, (response, rows)) in enumerate(zip(all_axes, responses, strict=True)):
-        is_clear = (rows["lower"] > 0) | (rows["upper"] < 0)
-        colours = [COLOURS[0] if clear else MUTED for clear in is_clear]
-        axes.axvline(0, color=INK, linewidth=0.8)
-        axes.hlines(range(count), rows["lower"], rows["upper"], colors=colours, linewidth=2)
-        axes.scatter(rows["effect"], range(count), color=colours, zorder=3)
-        names = [literal(f"{label_of(factor)}: {change}") for factor, change in rows[["factor", "change"]].to_numpy()]
-        axes.set_yticks(range(count), names if at % 3 == 0 else [""] * count)
-        axes.set_ylim(count - 0.5, -0.5)
-        axes.set_title(literal(response_label(str(response))), loc="left", fontweight="bold")
-    figure.suptitle("What each setting does", fontsize=14, color=INK, fontweight="bold")
-    figure.supxlabel("Change in the response, with its 90% interval. Blue intervals leave out zero.", size=10)
-    yield figure
+    responses = list(result.table.groupby("response", sort=False))
+    panels = [_forest(response_label(str(response)), rows) for response, rows in responses[:MAX_PANELS]]
+    note = sentences(first_of(len(panels), len(responses), "responses"), "Blue intervals leave out zero.")
+    settings = len(responses[0][1])
+    yield Figure(panels, "What each setting does", note, panel_size_in=(4.6, 1.3 + 0.32 * settings))
+
+
+def _forest(response: str, rows: pd.DataFrame) -> Panel:
+    effect, lower, upper = rows[["effect", "lower", "upper"]].to_numpy(float).T
+    is_clear = (lower > 0) | (upper < 0)
+    marks: list[Mark] = [zero_rule(is_upright=True)]
+    for is_chosen, shade in ((is_clear, BLUE), (~is_clear, MUTED)):
+        interval = lower[is_chosen], upper[is_chosen]
+        marks.append(Points(effect[is_chosen], np.flatnonzero(is_chosen), size=6, x_interval=interval, colour=shade))
+    names = [f"{label_of(factor)}: {change}" for factor, change in rows[["factor", "change"]].to_numpy()]
+    return Panel(response, Axis("Change, with its 90% interval"), rows_axis(names), marks)

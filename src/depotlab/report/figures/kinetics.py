@@ -3,53 +3,70 @@
 from collections.abc import Iterator
 
 import numpy as np
-from matplotlib.figure import Figure
+import pandas as pd
 
+from depotlab.core.curves import Curve
 from depotlab.kinetics import Acceleration, Fits
-from depotlab.report.drawing import MAX_PANELS, draw, draw_band, label_release_axes, literal, panels
-from depotlab.report.palette import COLOURS, INK, MUTED
+from depotlab.report.describing import describe
+from depotlab.report.description import MAX_PANELS, Axis, Figure, OnePanelEach, Panel
+from depotlab.report.marks import Line, Mark, Points
+from depotlab.report.palette import INK, colour
+from depotlab.report.parts import days_axis, measured_points, predicted_band, release_axis, smooth_days, zero_rule
 
-CURVES_IN_A_FIGURE, MAX_FIGURES, RIVALS = 4, 6, 2
+FITS_ON_A_PAGE = 4
+PAGES_OF_FITS = 6
+RIVALS = 2
+NO_RESIDUAL = zero_rule()
 
 
-@draw.register
+@describe.register
 def _fits(result: Fits) -> Iterator[Figure]:
-    curves = [curve for curve in result.curves if curve.name in result.best][: CURVES_IN_A_FIGURE * MAX_FIGURES]
-    for first in range(0, len(curves), CURVES_IN_A_FIGURE):
-        some = curves[first : first + CURVES_IN_A_FIGURE]
-        figure, all_axes = panels(2 * len(some), len(some), (4.3 if len(some) > 1 else 7.5, 2.8))
-        all_axes[0].get_gridspec().set_height_ratios([3, 1])  # type: ignore[union-attr]
-        for curve, top, bottom in zip(some, all_axes, all_axes[len(some) :], strict=False):
-            rows = result.table[result.table["formulation"] == curve.name].dropna(subset="rmse_pct")
-            rows = rows[rows["points"] == rows["points"].iloc[0]].head(1 + RIVALS)
-            fitted = np.flatnonzero(curve.time_days > 0)[: rows["points"].iloc[0]]
-            days = np.linspace(0, 1, 300) ** 2 * curve.time_days[fitted[-1]]
-            for rank, (law, rmse) in enumerate(zip(rows["law"], rows["rmse_pct"], strict=True)):
-                line, label = result.release_pct(curve.name, days, law), literal(f"{law} (RMSE {rmse:.2g})")
-                top.plot(days, line, "--" if rank else "-", linewidth=1 if rank else 2.2, label=label)
-            top.plot(curve.time_days, curve.release_pct, "o", color=INK, markersize=4)
-            label_release_axes(top, curve.release_pct.max())
-            top.set_title(literal(curve.name[:45]), loc="left", fontweight="bold")
-            top.legend(frameon=False, fontsize="small", loc="best")
-            misses = (curve.release_pct - result.release_pct(curve.name, curve.time_days))[fitted]
-            bottom.axhline(0, color=MUTED, linewidth=1)
-            bottom.plot(curve.time_days[fitted], misses, "o", markersize=4)
-            bottom.set(xlim=top.get_xlim(), xlabel=top.get_xlabel(), ylabel="Residual")
-            top.set_xlabel("")
-        yield figure
+    curves = [curve for curve in result.curves if curve.name in result.best]
+    if not curves:
+        return
+    scores = result.table[["formulation", "law", "points", "rmse_pct"]].dropna(subset="rmse_pct")
+    by_curve = scores.groupby("formulation", sort=False)
+    shown = curves[: FITS_ON_A_PAGE * PAGES_OF_FITS]
+    panels = [_fit_panel(result, curve, by_curve.get_group(curve.name)) for curve in shown]
+    each = OnePanelEach("curves", len(curves), FITS_ON_A_PAGE, PAGES_OF_FITS)
+    yield Figure(panels, "Each curve's best law", each=each)
 
 
-@draw.register
+def _fit_panel(result: Fits, curve: Curve, scores: pd.DataFrame) -> Panel:
+    """The best law, and its nearest rivals among those that were fitted to the same points."""
+    _, laws, counts, errors_pct = scores.to_numpy().T
+    fitted = np.flatnonzero(curve.time_days > 0)[: int(counts[0])]
+    days = smooth_days(curve.time_days[fitted[-1]])
+    marks: list[Mark] = []
+    for rank, at in enumerate(np.flatnonzero(counts == counts[0])[: 1 + RIVALS]):
+        release_pct = result.release_pct(curve.name, days, laws[at])
+        name = f"{laws[at]} (RMSE {errors_pct[at]:.2g})"
+        if rank == 0:
+            marks.append(Line(days, release_pct, 2.2, name=name, role="subject"))
+        else:
+            marks.append(Line(days, release_pct, 1, "dashed", name=name, colour=colour(rank), role="detail"))
+    marks.append(Points(curve.time_days, curve.release_pct, name="Measured", colour=INK, role="subject"))
+
+    x = days_axis(1.04 * curve.time_days[-1])
+    residuals_pct = curve.release_pct - result.release_pct(curve.name, curve.time_days)
+    residuals = Points(curve.time_days[fitted], residuals_pct[fitted], role="subject")
+    strip = Panel("Residuals", x, Axis("Residual"), [NO_RESIDUAL, residuals], subject=curve.name)
+    y = release_axis(curve.release_pct.max())
+    subject = f"{curve.name}: {result.best[curve.name]}"
+    return Panel(curve.name, x, y, marks, subject=subject, has_own_legend=True, strip=strip)
+
+
+@describe.register
 def _acceleration(result: Acceleration) -> Iterator[Figure]:
-    tests = sorted(result.tests, key=lambda test: test.partner is not None)[:MAX_PANELS]
-    figure, all_axes = panels(len(tests))
-    for test, axes in zip(tests, all_axes, strict=True):
-        days = result.time_map.real_days(test.curve.time_days, test.temperature_c)
-        grid = np.linspace(0, days[-1], 200)
-        draw_band(axes, grid, result.band(test, grid), "Accelerated, in real time")
-        if real := test.partner:
-            axes.plot(real.time_days, real.release_pct, "o", color=COLOURS[1], markersize=4.5, label="Real time")
-        label_release_axes(axes)
-        axes.set_title(literal(test.curve.name[:45]), loc="left", fontweight="bold")
-    figure.legend(*all_axes[-1].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
-    yield figure
+    # Batches with no real-time curve come first, as theirs is the answer that was not known.
+    tests = sorted(result.tests, key=lambda test: test.partner is not None)
+    panels = []
+    for test in tests[: 2 * MAX_PANELS]:
+        real_days = result.time_map.real_days(test.curve.time_days, test.temperature_c)
+        days = smooth_days(real_days[-1])
+        marks: list[Mark] = [predicted_band(days, result.band(test, days), "Accelerated, in real time")]
+        if test.partner:
+            marks.append(measured_points(test.partner, "Real time"))
+        panels.append(Panel(test.curve.name, days_axis(), release_axis(), marks))
+    title = "Accelerated release, in real time"
+    yield Figure(panels, title, each=OnePanelEach("accelerated curves", len(tests), overlaid_bands=4))

@@ -2,38 +2,37 @@
 
 from collections.abc import Iterator
 
-from matplotlib.figure import Figure
-
 from depotlab.models.macromolecule import Equation, Ranking
-from depotlab.report.drawing import draw, literal, panels
-from depotlab.report.palette import COLOURS, MUTED
+from depotlab.report.describing import describe
+from depotlab.report.description import Axis, Figure, Panel, first_of
+from depotlab.report.marks import Bars, Line, Points, Rule
+from depotlab.report.palette import MUTED, ORANGE
+from depotlab.report.parts import rows_axis
 
-SHOWN_INPUTS = 30
+MAX_INPUTS = 30
 
 
-@draw.register
+@describe.register
 def _ranking(result: Ranking) -> Iterator[Figure]:
-    shown = dict(list(result.importance.items())[:SHOWN_INPUTS])
-    figure, (axes,) = panels(size_in=(7.5, 1.5 + 0.2 * len(shown)))
-    axes.barh(range(len(shown)), list(shown.values()), tick_label=[literal(name[:40]) for name in shown])
-    for count in result.cut_offs:
-        axes.axhline(count - 0.5, color=COLOURS[1], linestyle="--", linewidth=1)
-    axes.set(xlabel="Share of importance", ylim=(len(shown) - 0.5, -0.5))
-    axes.set_title(f"Ranked by {result.method}, with cut-offs", loc="left", fontweight="bold")
-    yield figure
+    names = list(result.importance)[:MAX_INPUTS]
+    bars = Bars(range(len(names)), [result.importance[name] for name in names])
+    cut_offs = [Rule(count - 0.5, name="Cut-off") for count in result.cut_offs if count <= len(names)]
+    panel = Panel(f"Ranked by {result.method}", Axis("Share of importance"), rows_axis(names), [bars, *cut_offs])
+    note = first_of(len(names), len(result.importance), "inputs")
+    yield Figure([panel], note=note, panel_size_in=(7.5, 1.8 + 0.2 * len(names)))
 
 
-@draw.register
+@describe.register
 def _equation(result: Equation) -> Iterator[Figure]:
-    figure, (axes,) = panels()
     front = result.to_frame()
-    flawed = front["falls"] | front["pole"]
-    axes.plot(*front[~flawed][["size", "rmse_pct"]].to_numpy().T, "o-", label="Sound")
-    axes.plot(*front[flawed][["size", "rmse_pct"]].to_numpy().T, "x", color=MUTED, label="Falls, or has a pole")
-    axes.plot(
-        *front[front["chosen"]][["size", "rmse_pct"]].to_numpy().T, "*", color=COLOURS[1], markersize=16, label="Chosen"
-    )
-    axes.set(xlabel="Size (operations, inputs and constants)", ylabel="Training RMSE (points)")
-    axes.set_title("Formulas: error against size", loc="left", fontweight="bold")
-    axes.legend(frameon=False)
-    yield figure
+    is_flawed = front["falls"] | front["pole"]
+    sound = front[~is_flawed]
+    flawed = front[is_flawed]
+    chosen = front[front["chosen"]]
+    marks = [
+        Line(sound["size"], sound["rmse_pct"], symbol="circle", name="Sound"),
+        Points(flawed["size"], flawed["rmse_pct"], "cross", 6, name="Falls, or has a pole", colour=MUTED),
+        Points(chosen["size"], chosen["rmse_pct"], "star", 15, name="Chosen", colour=ORANGE),
+    ]
+    x = Axis("Size (operations, inputs and constants)")
+    yield Figure([Panel("Formulas: error against size", x, Axis("Training RMSE (points)"), marks)])

@@ -2,22 +2,18 @@
 
 from collections.abc import Iterator
 
-from matplotlib.figure import Figure
-
 from depotlab.plasma import Levels
-from depotlab.report.drawing import MAX_PANELS, draw, draw_band, literal, panels
-from depotlab.report.palette import COLOURS
+from depotlab.report.describing import describe
+from depotlab.report.description import MAX_PANELS, Axis, Figure, OnePanelEach, Panel
+from depotlab.report.parts import PLASMA_LEVEL, days_axis, limit_rules, predicted_band
 
 
-@draw.register
+@describe.register
 def _levels(result: Levels) -> Iterator[Figure]:
-    figure, all_axes = panels(min(len(result.levels), MAX_PANELS))
-    for level, axes in zip(result.levels, all_axes, strict=False):
-        draw_band(axes, level.time_days, level.band_ng_per_ml)
-        for limit in filter(None, (result.regimen.min_ng_per_ml, result.regimen.max_ng_per_ml)):
-            axes.axhline(limit, color=COLOURS[1], linestyle="--", linewidth=1, label="Window")
-        axes.set(xlabel="Time (days)", ylabel="Concentration (ng/mL)", xlim=(0, level.telling_days), ylim=(0, None))
-        axes.set_title(literal(level.name[:45]), loc="left", fontweight="bold")
-    handles, labels = all_axes[0].get_legend_handles_labels()
-    figure.legend(handles[:3], labels[:3], loc="outside lower center", ncols=3, frameon=False)
-    yield figure
+    regimen = result.regimen
+    window = limit_rules([regimen.min_ng_per_ml or None, regimen.max_ng_per_ml], "Therapeutic window")
+    panels = []
+    for level in result.levels[: 2 * MAX_PANELS]:
+        marks = [predicted_band(level.time_days, level.band_ng_per_ml), *window]
+        panels.append(Panel(level.name, days_axis(level.telling_days), Axis(PLASMA_LEVEL, 0), marks))
+    yield Figure(panels, "Plasma level", each=OnePanelEach("formulations", len(result.levels), overlaid_bands=4))

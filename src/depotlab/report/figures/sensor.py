@@ -3,57 +3,91 @@
 from collections.abc import Iterator
 
 import numpy as np
-from matplotlib.figure import Figure
+import pandas as pd
 
-from depotlab.report.drawing import draw, draw_band, literal, panels
-from depotlab.report.palette import COLOURS, INK, MUTED
-from depotlab.sensor import Readings, SensorReport
+from depotlab.report.describing import describe
+from depotlab.report.description import Axis, Figure, Panel, sentences
+from depotlab.report.marks import Band, Bars, HeatMap, Line, Points
+from depotlab.report.palette import INK, ORANGE
+from depotlab.report.parts import agreement, limit_rules, rows_axis
+from depotlab.sensor import History, Readings, SensorReport
 from depotlab.sensor.history import outside_limits
 
-AXIS_LABELS = {"nm": "Wavelength (nm)", "cm-1": "Wavenumber (cm⁻¹)", "raman": "Raman shift (cm⁻¹)", None: "Position"}
+AXIS_TITLES = {"nm": "Wavelength (nm)", "cm-1": "Wavenumber (cm⁻¹)", "raman": "Raman shift (cm⁻¹)", None: "Position"}
+MAX_PROCESS_VALUES = 10
+FEW_READINGS = 12
+# Shares reach 1, so the darkest blue is not used and the spectrum shows against any region.
+TOP_OF_SHADING = 1.6
 
 
-@draw.register
+@describe.register
 def _report(result: SensorReport) -> Iterator[Figure]:
-    sensor, points, effects = result.sensor, result.tables["points"], result.tables["process_effects"]
+    points = result.tables["points"]
+    effects = result.tables["process_effects"]
     if points.empty:
         return
-    columns = 2 + bool(len(effects))
-    figure, all_axes = panels(columns * len(sensor.targets), columns, (4.4, 3.4))
-    for at, name in enumerate(sensor.targets):
-        agreement, spectrum, *rest = all_axes[columns * at : columns * (at + 1)]
-        own = points[points["target"] == name]
-        agreement.scatter(own["measured"], own["predicted"], 10, alpha=0.5, linewidths=0, rasterized=True)
-        agreement.axline((own["measured"].mean(),) * 2, slope=1, color=MUTED, linewidth=1)
-        agreement.set(xlabel="Measured", ylabel=f"Predicted, {result.held_out} held out")
-        agreement.set_title(literal(name), loc="left", fontweight="bold")
-        spectrum.plot(sensor.axis, result.mean_spectrum, color=INK, linewidth=1)
-        shading = {"cmap": "Blues", "vmin": 0, "vmax": 1.6, "zorder": 0, "rasterized": True, "shading": "nearest"}
-        limits = spectrum.get_ylim()
-        spectrum.pcolormesh(sensor.axis, limits, result.region_shares[[at, at]], **shading)  # type: ignore[arg-type]
-        spectrum.set(xlabel=AXIS_LABELS[sensor.unit], ylim=limits)
-        spectrum.set_title("Mean spectrum; darker regions count more", loc="left", fontsize="medium")
-        for axes in rest:
-            top = effects[effects["target"] == name].nlargest(10, "rise").iloc[::-1]
-            axes.barh(range(len(top)), top["rise"], tick_label=[literal(text) for text in top["process_value"]])
-            axes.set_xlabel("Rise in RMSE when shuffled")
-    yield figure
+    panels = []
+    notes = []
+    for row, target in enumerate(result.sensor.targets):
+        own = points[points["target"] == target]
+        marks, note = agreement(own["measured"], own["predicted"])
+        notes.append(note)
+        panels.append(Panel(target, Axis(f"Measured {target}"), Axis(f"Predicted, {result.held_out} held out"), marks))
+        panels.append(_spectrum(result, row))
+        if len(effects):
+            panels.append(_process_values(effects[effects["target"] == target], target))
+    columns = len(panels) // len(result.sensor.targets)
+    yield Figure(panels, note=sentences(*dict.fromkeys(notes)), columns=columns, panel_size_in=(4.4, 3.4))
 
 
-@draw.register
+def _spectrum(result: SensorReport, row: int) -> Panel:
+    sensor = result.sensor
+    spectrum = result.mean_spectrum
+    room = 0.05 * np.ptp(spectrum) or 1
+    ends = np.array([spectrum.min() - room, spectrum.max() + room])
+    marks = [
+        HeatMap(sensor.axis, ends, result.region_shares[[row, row]], 0, TOP_OF_SHADING),
+        Line(sensor.axis, spectrum, 1, colour=INK),
+    ]
+    caption = f"darker regions count more for {sensor.targets[row]}"
+    return Panel("Mean spectrum", Axis(AXIS_TITLES[sensor.unit]), Axis("", *ends), marks, caption)
+
+
+def _process_values(effects: pd.DataFrame, target: str) -> Panel:
+    strongest = effects.nlargest(MAX_PROCESS_VALUES, "rise")
+    caption = f"for {target}"
+    if len(strongest) < len(effects):
+        caption += f"; the strongest {len(strongest)} of {len(effects)}"
+    bars = Bars(range(len(strongest)), strongest["rise"])
+    y = rows_axis(strongest["process_value"].tolist())
+    return Panel("Process values", Axis("Rise in RMSE when shuffled"), y, [bars], caption)
+
+
+@describe.register
 def _readings(result: Readings) -> Iterator[Figure]:
     if result.table.empty:
         return
-    figure, all_axes = panels(len(result.targets), 1, (9, 2.8))
-    table, order = result.table, np.arange(1.0, len(result.table) + 1)
-    for name, axes in zip(result.targets, all_axes, strict=True):
-        draw_band(axes, order, (table[name + end].to_numpy() for end in ("_lower", "", "_upper")))
-        axes.plot(order[table["outlier"]], table[name][table["outlier"]], "x", color=COLOURS[1], label="Outlier")
-        if name in result.limits:
-            outside = outside_limits(table[name].to_numpy(float), result.limits[name])
-            axes.plot(order[outside], table[name][outside], ".", color=COLOURS[1])
-        for limit in (limit for limit in result.limits.get(name, ()) if limit is not None):
-            axes.axhline(limit, color=COLOURS[1], linestyle="--", linewidth=1)
-        axes.set(xlabel="Spectrum", ylabel=literal(name))
-    figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
-    yield figure
+    first_number = result.first_number if isinstance(result, History) else 1
+    panels = [_readings_panel(result, target, first_number) for target in result.targets]
+    note = ""
+    if first_number > 1:
+        note = f"The newest {len(result.table):,} of {first_number - 1 + len(result.table):,} spectra are drawn."
+    yield Figure(panels, note=note, columns=1, panel_size_in=(9, 3.1))
+
+
+def _readings_panel(result: Readings, target: str, first_number: int) -> Panel:
+    numbers = np.arange(len(result.table), dtype=float) + first_number
+    lower, values, upper = result.table[[f"{target}_lower", target, f"{target}_upper"]].to_numpy(float).T
+    limits = result.limits.get(target, (None, None))
+    is_outside = outside_limits(values, limits)
+    is_outlier = result.table["outlier"].to_numpy(bool)
+    # A line alone would not show the first spectrum.
+    are_few = len(numbers) <= FEW_READINGS
+    marks = [
+        Band(numbers, lower, values, upper, symbol="circle" if are_few else None, name=target, in_legend=False),
+        Points(numbers[is_outside], values[is_outside], name="Outside the limits", colour=ORANGE),
+        Points(numbers[is_outlier], values[is_outlier], "cross", 7, name="Outlier", colour=ORANGE),
+        *limit_rules(limits, "Limit"),
+    ]
+    x = Axis("Spectrum", ticks={number: f"{number:.0f}" for number in numbers} if are_few else None)
+    return Panel(target, x, Axis(target), marks)

@@ -1,33 +1,53 @@
 """Test batches over their reference."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
-from matplotlib.figure import Figure
 
-from depotlab.report.drawing import MAX_PANELS, draw, label_release_axes, literal, panels
-from depotlab.report.palette import COLOURS, GRID, INK, MUTED
+from depotlab.report.describing import describe
+from depotlab.report.description import Figure, OnePanelEach, Panel
+from depotlab.report.marks import Bundle, Line, Mark, Shading
+from depotlab.report.palette import INK
+from depotlab.report.parts import MAX_CURVES, days_axis, release_axis
 from depotlab.similarity import Comparison
+from depotlab.similarity.profiles import Profile
+
+VERDICTS = {True: "similar", False: "not similar", None: "no verdict"}
 
 
-@draw.register
+@describe.register
 def comparison_figures(result: Comparison) -> Iterator[Figure]:
     """A panel for each test batch."""
-    pairs = [pair for pair in result.pairs if len(pair.used_days)][:MAX_PANELS]
-    if not pairs:
+    if not result.pairs:
         return
-    figure, all_axes = panels(len(pairs))
-    for pair, axes in zip(pairs, all_axes, strict=True):
-        for row, lot in enumerate(result.lots if len(result.lots) > 1 else []):
-            axes.plot(lot.time_days, lot.mean_pct, color=MUTED, linewidth=0.8, label=None if row else "Its lots")
-        for profile, colour in ((result.reference, INK), (pair.test, COLOURS[0])):
-            points, label = (profile.time_days, profile.mean_pct, np.nan_to_num(profile.sd_pct)), literal(profile.name)
-            axes.errorbar(*points, fmt="o-", color=colour, markersize=4, capsize=2, label=label[:40])
-        label_release_axes(axes, max(result.reference.mean_pct.max(), pair.test.mean_pct.max()))
-        if (end := axes.get_xlim()[1]) > 1.1 * pair.used_days[-1]:
-            axes.axvspan(1.03 * pair.used_days[-1], end, color=GRID, alpha=0.6, zorder=0, label="Not counted")
-            axes.set_xlim(right=end)
-        verdict = {True: "similar", False: "not similar", None: "no verdict"}[pair.figures["similar"]]
-        axes.set_title(f"f2 = {pair.figures['f2']:.1f}: {verdict}", loc="left", fontweight="bold")
-        axes.legend(frameon=False, fontsize="small", loc="best")
-    yield figure
+    reference = result.reference
+    context: list[Mark] = []
+    if len(result.lots) > 1:
+        lots = [Line(lot.time_days, lot.mean_pct, name=lot.name) for lot in result.lots]
+        context.append(Bundle(lots, name="The reference's lots"))
+    context.append(replace(_mean_line(reference), colour=INK))
+    panels = []
+    for pair in result.pairs[:MAX_CURVES]:
+        end_days = 1.04 * max(reference.time_days[-1], pair.test.time_days[-1])
+        marks = [*context, replace(_mean_line(pair.test), role="subject")]
+        caption = VERDICTS[pair.figures["similar"]]
+        if len(pair.used_days):
+            caption = f"f2 = {pair.figures['f2']:.1f}: {caption}"
+            if end_days > 1.1 * pair.used_days[-1]:
+                marks.append(Shading(1.03 * pair.used_days[-1], end_days, name="Not counted", role="detail"))
+        y = release_axis(max(reference.mean_pct.max(), pair.test.mean_pct.max()))
+        panels.append(Panel(pair.test.name, days_axis(end_days), y, marks, caption, has_own_legend=True))
+    yield Figure(panels, "Mean release, with standard deviations", each=OnePanelEach("batches", len(result.pairs)))
+
+
+def _mean_line(profile: Profile) -> Line:
+    sd_pct = np.nan_to_num(profile.sd_pct)
+    return Line(
+        profile.time_days,
+        profile.mean_pct,
+        1.3,
+        symbol="circle",
+        sd=sd_pct if sd_pct.any() else None,
+        name=profile.name,
+    )

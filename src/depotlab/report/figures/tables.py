@@ -1,40 +1,50 @@
 """Curves as they were read."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from matplotlib.figure import Figure
+import numpy as np
+import pandas as pd
 
 from depotlab.core.curves import curves_of
-from depotlab.report.drawing import draw, label_release_axes, literal, panels
-from depotlab.report.palette import COLOURS
+from depotlab.report.describing import describe
+from depotlab.report.description import Figure, Panel, first_of
+from depotlab.report.marks import Bundle, Line, Mark, Points, Symbol
+from depotlab.report.palette import BLUE, COLOURS, colour
+from depotlab.report.parts import MAX_DOTS, curve_lines, days_axis, release_axis
 from depotlab.tables import Understood
 
-MAX_CURVES = 400
-MAX_DOTS = 5_000
-MARKERS = "osD^"
+SYMBOLS: tuple[Symbol, ...] = ("circle", "square")
+MAX_NAMED = len(SYMBOLS) * len(COLOURS)
+MAX_COLOURED = 60
+MAX_SYMBOLS_ON_A_LINE = 100
 
 
-@draw.register
+@describe.register
 def _understood(result: Understood) -> Iterator[Figure]:
-    if result.release is None:
+    release = result.release
+    if release is None or release.empty:
         return
-    figure, (axes,) = panels(size_in=(8.5, 4.8))
-    curves = list(curves_of(result.release).values())
-    named = len(curves) <= 2 * len(COLOURS)
-    for number, curve in enumerate(curves[:MAX_CURVES]):
-        colour = COLOURS[number % len(COLOURS)]
-        marker = MARKERS[number // len(COLOURS)] if named and len(curve.time_days) < 100 else ""
-        style: dict[str, Any] = {"linewidth": 1.6, "markersize": 4} if named else {"linewidth": 0.7, "alpha": 0.6}
-        axes.plot(
-            curve.time_days, curve.release_pct, color=colour, marker=marker, label=literal(curve.name[:40]), **style
-        )
-        if named and len(result.release) <= MAX_DOTS:
-            points = result.release[result.release["formulation"] == curve.name]
-            axes.plot(points["time_days"], points["release_pct"], ".", color=colour, alpha=0.35)
-    label_release_axes(axes, result.release["release_pct"].max())
-    part = f" (the first {MAX_CURVES} curves)" if len(curves) > MAX_CURVES else ""
-    axes.set_title(literal(result.label) + part, loc="left", fontweight="bold")
-    if named:
-        figure.legend(loc="outside right upper", frameon=False, fontsize="small")
-    yield figure
+    curves = curves_of(release)
+    lines = curve_lines(curves.values())
+    marks: list[Mark]
+    if len(lines) <= MAX_NAMED:
+        marks = list(_named(lines, release))
+    elif len(lines) <= MAX_COLOURED:
+        marks = [replace(line, width=1, colour=colour(at), in_legend=False) for at, line in enumerate(lines)]
+    else:
+        marks = [Bundle(lines, 0.4, colour=BLUE, name=f"{len(lines):,} curves")]
+    panel = Panel("Measured release", days_axis(), release_axis(release["release_pct"].max()), marks, result.label)
+    yield Figure([panel], note=first_of(len(lines), len(curves), "curves"))
+
+
+def _named(lines: Sequence[Line], release: pd.DataFrame) -> Iterator[Mark]:
+    """Each mean, among its replicates if it has any."""
+    for at, line in enumerate(lines):
+        count = np.size(line.x)
+        symbol = SYMBOLS[at // len(COLOURS)] if count < MAX_SYMBOLS_ON_A_LINE else None
+        yield replace(line, width=1.4, symbol=symbol, colour=colour(at), group=line.name)
+        rows = release[release["formulation"] == line.name]
+        if len(rows) > count and len(release) <= MAX_DOTS:
+            replicates = Points(rows["time_days"], rows["release_pct"], size=3, opacity=0.35, colour=colour(at))
+            yield replace(replicates, name=f"{line.name}, replicates", in_legend=False, group=line.name)
