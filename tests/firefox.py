@@ -12,6 +12,8 @@ PREFERENCES = {
     "browser.download.alwaysOpenPanel": False,
 }
 PATIENCE_S = 90
+# WebDriver's codes for Control and for letting go of it, and for Enter.
+SELECT_ALL = "\ue009a\ue000"
 ENTER = "\ue007"
 
 

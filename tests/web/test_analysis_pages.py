@@ -45,7 +45,7 @@ def test_the_days_of_f2_are_chosen(page, examples):
     chosen = depotlab.compare(lots, reference, test, times_days=[14, 21, 28, 35, 42, 49, 56])
     assert abs(chosen.facts()["f2"] - depotlab.compare(lots, reference, test).facts()["f2"]) > 1
     shows(page, chosen, "compare")
-    expect(page.locator("#outcome td").nth(2)).to_have_text(f"{chosen.facts()['f2']:.3g}")
+    expect(page.locator("#outcome td").nth(2)).to_have_text(f"{chosen.facts()['f2']:.2f}")
 
 
 def test_a_specification_becomes_a_brief(page, server, examples):
@@ -100,7 +100,8 @@ def test_a_depots_plasma_level(page, recipes, measured):
     with_example(page, "/plasma")
     expect(page.locator("#outcome .notice")).to_have_text("Give “Dose (mg)”.")
     page.get_by_label("Batch").select_option("RIS-04")
-    for label, value in {"Dose (mg)": 25, "Doses": 3, "Time between": 28, "Clearance": 5, "Half-life": 20}.items():
+    page.get_by_label("Doses", exact=True).fill("3")
+    for label, value in {"Dose (mg)": 25, "Time between": 28, "Clearance": 5, "Half-life": 20}.items():
         page.get_by_label(label).fill(str(value))
     prediction = depotlab.predict(recipes, measured=measured).of(["RIS-04"])
     levels = depotlab.plasma_level(prediction, Body(5, half_life_h=20), Regimen(25, 3, 28))

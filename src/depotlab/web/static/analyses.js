@@ -122,8 +122,10 @@ if (page.keep) $("#keep").onclick = attempt(() => page.keep(view, state.project)
 withProject(async (project) => {
   const isReady = Boolean(project && page.isReady(project));
   $("#nothing").hidden = isReady;
-  $("#tools").hidden = !isReady;
-  if (!isReady) return panel.clear();
+  if (!isReady) {
+    $("#tools").hidden = true;
+    return panel.clear();
+  }
   const saved = await loadPage();
   if (page.lists?.model) models = await modelOptions();
   restore(form, saved);
@@ -133,5 +135,6 @@ withProject(async (project) => {
     if (part.hidden) for (const input of $$("input", part)) Object.assign(input, { checked: false, value: "" });
   }
   unfoldFilled(form);
+  $("#tools").hidden = false;
   return run();
 });

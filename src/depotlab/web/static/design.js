@@ -2,7 +2,7 @@
 import { download, get, post } from "./api.js";
 import { brief, setWindows, showBrief, windows } from "./brief.js";
 import { $, attempt, latestOnly, toast } from "./dom.js";
-import { choose, fill, valueOf } from "./forms.js";
+import { choose, fill, reveal, valueOf } from "./forms.js";
 import { availableModel, modelInAddress, modelOptions } from "./models.js";
 import { asOptions, change, isMeasured, loadPage, measuredBatches, projectPath, savePage, state, withProject } from "./project.js";
 import { drawTarget } from "./target.js";
@@ -46,6 +46,7 @@ async function showInForm({ name, brief: written, model, leave_out }) {
   fields.model.value = availableModel(model, [...fields.model.options].map(({ value }) => [value]), "default");
   batches.value = leave_out;
   showBrief(written, await get(`models/${fields.model.value}/inputs?project=${state.project?.id ?? 0}`));
+  reveal();
 }
 
 function withdrawProposal() {

@@ -81,6 +81,11 @@ export function unfoldFilled(form) {
   for (const fold of $$("details", form)) fold.open ||= controlsOf(fold).some(isChanged);
 }
 
+/** Forms stay out of sight until they hold the saved state, or that would be written over what is typed meanwhile. */
+export function reveal() {
+  for (const part of $$(".unready")) part.classList.remove("unready");
+}
+
 /** Run `action` whenever one of the forms changes. */
 export function follow(forms, action) {
   for (const form of forms) {

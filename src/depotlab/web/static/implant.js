@@ -1,5 +1,5 @@
 import { $, $$, attempt } from "./dom.js";
-import { fill, firstLacking, follow, restore, unfoldFilled, values } from "./forms.js";
+import { fill, firstLacking, follow, restore, reveal, unfoldFilled, values } from "./forms.js";
 import { asOptions, loadPage, measuredBatches, savePage, state, withProject } from "./project.js";
 import { Panel } from "./view.js";
 
@@ -131,6 +131,7 @@ withProject(async () => {
     unfoldFilled(part);
   }
   confirmation.checked = Boolean(saved?.confirmed);
+  reveal();
   $("#found").hidden = true;
   predict();
   if (saved?.isSearching) await search();

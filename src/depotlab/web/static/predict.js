@@ -1,7 +1,7 @@
 // The page holds only what was moved. The workbench works out the recipe that follows from it.
 import { get, post } from "./api.js";
 import { $, $$, attempt, button, element, labelled, latestOnly, numberInput } from "./dom.js";
-import { choose, fill, follow, setValue, valueOf } from "./forms.js";
+import { choose, fill, follow, reveal, setValue, valueOf } from "./forms.js";
 import { availableModel, modelInAddress, modelOptions } from "./models.js";
 import { asOptions, change, loadPage, measuredBatches, projectPath, savePage, state, withProject } from "./project.js";
 import { Panel } from "./view.js";
@@ -175,6 +175,7 @@ async function showProject() {
   setValue($("#when"), page.when);
   showPinned();
   await buildInputs();
+  reveal();
   await update();
 }
 

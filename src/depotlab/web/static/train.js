@@ -1,6 +1,6 @@
 import { get } from "./api.js";
 import { $, attempt, button, element } from "./dom.js";
-import { fill, restore, unfoldFilled, values } from "./forms.js";
+import { fill, restore, reveal, unfoldFilled, values } from "./forms.js";
 import { jobRunner } from "./job.js";
 import { deleteModel, modelName } from "./models.js";
 import { asOptions, loadPage, measuredBatches, savePage, state, withProject } from "./project.js";
@@ -45,6 +45,7 @@ withProject(async (project) => {
   fill($("[name=ignore]"), Object.entries(project?.labels ?? {}).filter(([name]) => !NAMES.includes(name)));
   restore(form, saved);
   unfoldFilled(form);
+  reveal();
   count();
 });
 attempt(listKept)();
