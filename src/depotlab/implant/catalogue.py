@@ -11,7 +11,26 @@ PROPERTIES = {"drug_mw": (10, 1e5), "logp": (-15, 15), "pbs_solubility_mg_per_ml
 
 @dataclass(frozen=True)
 class Drug:
-    """What the regression for Dk needs. For a drug that the paper has, a property left out is the paper's."""
+    """A drug, with what the regression for Dk needs. For one of the paper's, a property left out is the paper's.
+
+    Args:
+        name: One of the paper's drugs, such as "ENG" or "etonogestrel", or any other name.
+        drug_mw: Its molecular weight, in g/mol.
+        logp: The log10 of its partition coefficient between octanol and water.
+        pbs_solubility_mg_per_ml: Its solubility in phosphate-buffered saline.
+        pka: Its pKa.
+        solubility_mg_per_ml: Its solubility in the excipient, at 37 °C.
+
+    Returns:
+        A drug for `predict_implant`, `design_implant` or a calibration.
+
+    Example:
+        >>> from depotlab.implant import Drug, Tube, predict_implant
+        >>> drug = Drug("Mine", drug_mw=324.6, logp=3.3, pbs_solubility_mg_per_ml=0.01, pka=10.4,
+        ...             solubility_mg_per_ml=5.6)
+        >>> round(predict_implant(drug, "my oil", Tube(70, 10, 7.9)).rate_ug_per_day)
+        70
+    """
 
     name: str
     drug_mw: float | None = None
@@ -19,7 +38,6 @@ class Drug:
     pbs_solubility_mg_per_ml: float | None = None
     pka: float | None = None
     solubility_mg_per_ml: float | None = None
-    """In the excipient, at 37 °C."""
 
     def __post_init__(self) -> None:
         for name, limits in {**PROPERTIES, "solubility_mg_per_ml": (1e-6, 1_300)}.items():

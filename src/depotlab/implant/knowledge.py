@@ -1,18 +1,16 @@
 """What is known about Dk: the paper's regression, a laboratory's own, or measured implants."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from math import hypot, log2
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from depotlab.core.arrays import Floats
-from depotlab.core.errors import InputError, ModelFileError
-from depotlab.core.files import PathLike
+from depotlab.core.checks import check_range
+from depotlab.core.errors import InputError, unknown_choice
 from depotlab.implant.catalogue import EXCIPIENTS, FITTED_DRUGS, PROPERTIES, Drug, key_of, usual_name
-from depotlab.learning.model_file import ModelFile, opened_model_file
 
 TRANSFORMS: dict[str, Callable[[Any], Floats]] = {
     "raw": np.asarray,
@@ -20,7 +18,10 @@ TRANSFORMS: dict[str, Callable[[Any], Floats]] = {
     "exponential": np.exp,
     "log10": np.log10,
 }
-FITTED_SQUARED_ERROR, NEW_SQUARED_ERROR = 0.094, 0.382
+INPUTS = (*PROPERTIES, "solubility_mg_per_ml")
+# The paper's own errors in log10 Dk.
+FITTED_SQUARED_ERROR = 0.094
+NEW_SQUARED_ERROR = 0.382
 # An assumption: each doubling of the wall from the one measured adds this much doubt to log10 Dk.
 WALL_DOUBT = 0.05
 
@@ -38,6 +39,15 @@ class Estimate:
     d_mm2_per_day: float | None = None
     stored: bool = True
 
+    @property
+    def is_measured(self) -> bool:
+        """Whether it rests on implants of this drug and excipient, and not on a regression."""
+        return self.log10_thick_wall_gain is not None
+
+    def log10_dk_for(self, thick_wall: bool) -> float:
+        """For the exact cylinder or for the thin-wall form. Both give a measured implant its measured rate."""
+        return self.log10_dk + (self.log10_thick_wall_gain or 0) if thick_wall else self.log10_dk
+
 
 @dataclass(frozen=True)
 class Regression:
@@ -49,6 +59,14 @@ class Regression:
     squared_error: float
     source: str
 
+    def __post_init__(self) -> None:
+        check_range("squared_error", self.squared_error, 0, 1e3)
+        for name, (form, _) in self.terms.items():
+            if name not in INPUTS:
+                raise unknown_choice("A term", name, INPUTS)
+            if form not in TRANSFORMS:
+                raise unknown_choice("A transform", form, TRANSFORMS)
+
     def log10_dk(self, properties: Mapping[str, Any]) -> Floats:
         """For one drug's properties, or columns of them."""
         with np.errstate(all="ignore"):
@@ -58,12 +76,14 @@ class Regression:
     def estimate(self, drug: Drug, excipient: str, wall_um: float) -> Estimate:
         """With the error that it made on drugs like this one."""
         given = vars(drug)
-        if missing := [name for name in self.terms if given[name] is None]:
+        missing = [name for name in self.terms if given[name] is None]
+        if missing:
             flags = ", ".join("--" + name.replace("_", "-") for name in missing)
             raise InputError(
                 f"{drug.name} is not one of the paper's drugs, so its {', '.join(missing)} must be given ({flags})."
             )
-        if not -12 < (value := float(self.log10_dk(given))) < 6:
+        value = float(self.log10_dk(given))
+        if not -12 < value < 6:
             raise InputError(f"The regression gives log10 Dk = {value:.3g} for {drug.name}, which is not possible.")
         notes = [
             f"{name} is {given[name]:g}, outside the range of {self.source} ({low:g} to {high:g})."
@@ -71,7 +91,7 @@ class Regression:
             if name in self.terms and not low <= given[name] <= high
         ]
         known = FITTED_DRUGS.get(drug.name)
-        fitted = self is EQUATION_1 and known and all(given[name] == getattr(known, name) for name in PROPERTIES)
+        fitted = self == EQUATION_1 and known and all(given[name] == getattr(known, name) for name in PROPERTIES)
         if fitted and usual_name(excipient) in EXCIPIENTS:
             return Estimate(value, FITTED_SQUARED_ERROR**0.5, f"{self.source}, which was fitted to this drug", notes)
         return Estimate(value, self.squared_error**0.5, f"{self.source}, with its error on new drugs", notes)
@@ -92,6 +112,12 @@ class Measurement:
     d_mm2_per_day: float | None
     stored: bool
 
+    def __post_init__(self) -> None:
+        for name in ("solubility_mg_per_ml", "wall_um", "sd", "d_mm2_per_day"):
+            check_range(name, getattr(self, name), 1e-30, 1e9)
+        check_range("log10_dk", self.log10_dk, -30, 30)
+        check_range("log10_thick_wall_gain", self.log10_thick_wall_gain, 0, 1)
+
     def estimate(self, drug: Drug, excipient: str, wall_um: float) -> Estimate:
         """The rate was measured, so another figure for the solubility changes Dk and not the rate."""
         if key_of(drug.name) != key_of(self.drug):
@@ -99,15 +125,13 @@ class Measurement:
         if key_of(usual_name(excipient)) != key_of(self.excipient):
             return EQUATION_1.estimate(drug, excipient, wall_um)
         value = self.log10_dk + float(np.log10(self.solubility_mg_per_ml / (drug.solubility_mg_per_ml or 1)))
-        sd, source = hypot(self.sd, WALL_DOUBT * log2(wall_um / self.wall_um)), f"{self.implants} measured implant"
         return Estimate(
-            value,
-            sd,
-            source + "s" * (self.implants > 1),
-            (),
-            self.log10_thick_wall_gain,
-            self.d_mm2_per_day,
-            self.stored,
+            log10_dk=value,
+            sd=hypot(self.sd, WALL_DOUBT * log2(wall_um / self.wall_um)),
+            source="1 measured implant" if self.implants == 1 else f"{self.implants} measured implants",
+            log10_thick_wall_gain=self.log10_thick_wall_gain,
+            d_mm2_per_day=self.d_mm2_per_day,
+            stored=self.stored,
         )
 
 
@@ -130,22 +154,3 @@ EQUATION_1 = Regression(
     "the paper's regression",
 )
 Knowledge = Regression | Measurement
-_KINDS: dict[str, type[Knowledge]] = {"implant-regression": Regression, "implant-measurement": Measurement}
-
-
-def save_calibration(knowledge: Knowledge, path: PathLike, data_hash: str) -> Path:
-    """Write a model file that `predict` and `design` take."""
-    kind = next(name for name, kind in _KINDS.items() if isinstance(knowledge, kind))
-    return ModelFile(kind, data_hash, 0, settings=asdict(knowledge)).write(path)
-
-
-def load_calibration(calibration: Knowledge | PathLike | None) -> Knowledge:
-    """From a file that `calibrate` or `refit` saved; without one, the paper's regression."""
-    if calibration is None or isinstance(calibration, Knowledge):
-        return calibration or EQUATION_1
-    from pydantic import TypeAdapter
-
-    with opened_model_file(calibration) as stored:
-        if stored.kind not in _KINDS:
-            raise ModelFileError(f'{calibration} holds a model of kind "{stored.kind}", not an implant calibration.')
-        return TypeAdapter(_KINDS[stored.kind]).validate_python(stored.settings)

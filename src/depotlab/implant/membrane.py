@@ -28,6 +28,17 @@ class _Decay:
 
 
 @dataclass(frozen=True, eq=False)
+class _SteadyPhase:
+    """The time in which solid drug keeps the reservoir saturated."""
+
+    end_days: float
+    transient: _Decay
+    """What the wall adds to steady release: a burst, or a lag if it is negative."""
+    last_fills: Floats
+    """Of the reservoir and then each layer, when the solid runs out."""
+
+
+@dataclass(frozen=True, eq=False)
 class Membrane:
     """One implant with known properties. The reservoir is well mixed, and the medium a sink.
 
@@ -50,11 +61,12 @@ class Membrane:
     @property
     def steady_days(self) -> float:
         """Until the last solid drug dissolves."""
-        return self._saturated[0]
+        return self._saturated.end_days
 
     def released_ug(self, days: Floats) -> Floats:
         """In all, by each time."""
-        end, transient, _ = self._saturated
+        end = self.steady_days
+        transient = self._saturated.transient
         early = np.minimum(days, end)
         # Most measured curves end before the solid does, and the fading costs as much as all the rest.
         late = self._fading.gone(days - early) if (days > end).any() else 0
@@ -62,7 +74,8 @@ class Membrane:
 
     def rate_ug_per_day(self, days: Floats) -> Floats:
         """At each time."""
-        end, transient, _ = self._saturated
+        end = self.steady_days
+        transient = self._saturated.transient
         steady = self.steady_ug_per_day + transient.rate(days)
         return np.where(days < end, steady, self._fading.rate(np.maximum(days - end, 0))).clip(0)
 
@@ -71,12 +84,13 @@ class Membrane:
         return self.solubility_mg_per_ml * self.tube.volume_mm3
 
     @cached_property
-    def _saturated(self) -> tuple[float, _Decay, Floats]:
-        """When the solid runs out, what the wall adds to steady release until then, and the fills at that time."""
-        rate, load, dissolved = self.steady_ug_per_day, 1000 * self.tube.load_mg, self._dissolved_ug
+    def _saturated(self) -> _SteadyPhase:
+        rate = self.steady_ug_per_day
+        load = 1000 * self.tube.load_mg
+        dissolved = self._dissolved_ug
         if self.d_mm2_per_day is None:
             nothing = _Decay(np.empty(0), np.empty(0))
-            return max(load - dissolved, 0) / rate, nothing, np.array([min(load / dissolved, 1)])
+            return _SteadyPhase(max(load - dissolved, 0) / rate, nothing, np.array([min(load / dissolved, 1)]))
         capacity, outward = self._layers(self.d_mm2_per_day)
         saturated = dissolved + self.stored * capacity.sum()
         reservoir = min(load / saturated, 1)
@@ -84,9 +98,10 @@ class Membrane:
         # With both faces held, a layer's surplus leaves by each face in proportion to its nearness.
         response = np.minimum.outer(outward, outward) * np.minimum.outer(1 - outward, 1 - outward) / rate
         lifetimes, shapes = _modes(capacity, response, fill - outward)
-        out, back = (_Decay((capacity * share) @ shapes, lifetimes) for share in (1 - outward, outward))
+        out = _Decay((capacity * (1 - outward)) @ shapes, lifetimes)
+        back = _Decay((capacity * outward) @ shapes, lifetimes)
         end = _solid_days(load - saturated, rate, back) if load > saturated else 0.0
-        return end, out, np.append(reservoir, outward + shapes @ np.exp(-end / lifetimes))
+        return _SteadyPhase(end, out, np.append(reservoir, outward + shapes @ np.exp(-end / lifetimes)))
 
     @cached_property
     def _fading(self) -> _Decay:
@@ -94,12 +109,13 @@ class Membrane:
         wall = self._layers(self.d_mm2_per_day) if self.d_mm2_per_day else (np.empty(0), np.empty(0))
         capacity, outward = np.append(self._dissolved_ug, wall[0]), np.append(1, wall[1])
         response = np.minimum.outer(outward, outward) / self.steady_ug_per_day
-        lifetimes, shapes = _modes(capacity, response, self._saturated[2])
+        lifetimes, shapes = _modes(capacity, response, self._saturated.last_fills)
         return _Decay(capacity @ shapes, lifetimes)
 
     def _layers(self, d_mm2_per_day: float) -> tuple[Floats, Floats]:
         """What each layer holds at saturation, and the share of the wall's resistance that lies outside it."""
-        tube, outer = self.tube, self.tube.diameter_mm / 2
+        tube = self.tube
+        outer = tube.diameter_mm / 2
         radius = outer - tube.wall_mm * (1 - _CENTRES)
         volume = 2 * np.pi * (radius if self.thick_wall else outer) * tube.length_mm * tube.wall_mm * np.diff(_EDGES)
         outward = np.log(radius / outer) / np.log(1 - tube.wall_mm / outer) if self.thick_wall else 1 - _CENTRES

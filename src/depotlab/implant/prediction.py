@@ -11,13 +11,13 @@ from numpy.typing import ArrayLike
 from depotlab.core.arrays import Floats
 from depotlab.core.checks import check_range
 from depotlab.core.curves import MAX_DAYS, checked_times
-from depotlab.core.files import PathLike
 from depotlab.core.result import SHOWN_ROWS, Result, Summary, cell_text
 from depotlab.core.scenarios import Scenarios
 from depotlab.core.spread import BAND, NORMAL_SCORES
 from depotlab.implant.catalogue import Drug, in_excipient, usual_name
-from depotlab.implant.knowledge import Estimate, Knowledge, Measurement, load_calibration
+from depotlab.implant.knowledge import Estimate, Knowledge, Measurement
 from depotlab.implant.membrane import Membrane
+from depotlab.implant.storage import CalibrationSource, load_calibration
 from depotlab.implant.tube import PAPER_RANGES, Tube
 
 SCENARIOS = 99
@@ -63,11 +63,15 @@ class ImplantPrediction(Result):
 
     def scenarios(self) -> Iterable[Scenarios]:
         """Dk is one number for the whole curve, so the scenarios are its quantiles."""
-        middle, scores = self.membranes[1], map(NormalDist().inv_cdf, (np.arange(SCENARIOS) + 0.5) / SCENARIOS)
-        membranes = [middle, *(_scaled(middle, score * self.estimate.sd) for score in scores)]
-        end = 12 * _fading_days(middle)
-        grid = np.r_[np.geomspace(_span_days(middle) / 1e4, _span_days(membranes[1]) + end, 400), 0]
-        grid = np.unique(np.r_[grid, middle.steady_days + end * np.linspace(0, 1, 80) ** 2])
+        middle = self.membranes[1]
+        scores = map(NormalDist().inv_cdf, (np.arange(SCENARIOS) + 0.5) / SCENARIOS)
+        slowest_first = [_scaled(middle, score * self.estimate.sd) for score in scores]
+        membranes = [middle, *slowest_first]
+        fading_days = 12 * _fading_days(middle)
+        whole_life = np.geomspace(_span_days(middle) / 1e4, _span_days(slowest_first[0]) + fading_days, 400)
+        # The curve bends where the solid runs out, and needs more times there.
+        bend = middle.steady_days + fading_days * np.linspace(0, 1, 80) ** 2
+        grid = np.unique(np.r_[0, whole_life, bend])
         lines = np.array([membrane.released_ug(grid) for membrane in membranes]) / (10 * middle.tube.load_mg)
         yield Scenarios(self.name, grid, np.maximum.accumulate(lines.clip(0, 100), axis=1))
 
@@ -103,23 +107,50 @@ def predict_implant(
     tube: Tube,
     times_days: ArrayLike | None = None,
     *,
-    calibration: Knowledge | PathLike | None = None,
+    calibration: CalibrationSource = None,
     d_mm2_per_day: float | None = None,
     stored: bool | None = None,
     thick_wall: bool = False,
 ) -> ImplantPrediction:
-    """With D, a `stored` implant bursts and a fresh one lags. `thick_wall` takes the exact cylinder."""
+    """Predict a reservoir implant's daily rate, release curve and lifetime, with a 90% band.
+
+    Args:
+        drug: The name of one of the paper's drugs, or a `Drug`.
+        excipient: What the drug is mixed with, such as "castor oil".
+        tube: The implant's size and load.
+        times_days: The times of the table; if not given, round ones until the implant is spent.
+        calibration: The `knowledge` of a calibration or a refit, or its file; otherwise the paper's regression.
+        d_mm2_per_day: The drug's diffusion coefficient in the wall. Without it there is no burst or lag, unless the
+            calibration found one.
+        stored: With D, a stored implant bursts and a fresh one lags. Stored, unless the calibration says otherwise.
+        thick_wall: Whether to take the exact cylinder, instead of the paper's thin-wall form.
+
+    Returns:
+        The curve as a table, with the steady rate and the lifetime among its `facts()`.
+
+    Example:
+        >>> import depotlab
+        >>> from depotlab.implant import Tube
+        >>> implant = depotlab.predict_implant("ENG", "ethyl oleate", Tube(wall_um=70, length_mm=10, load_mg=7.9))
+        >>> round(implant.rate_ug_per_day)
+        70
+    """
     check_range("d_mm2_per_day", d_mm2_per_day, 1e-9, 1e3)
     knowledge = load_calibration(calibration)
     whole = with_solubility(drug, excipient, knowledge)
     estimate = knowledge.estimate(whole, excipient, tube.wall_um)
-    dk = 10 ** (estimate.log10_dk + thick_wall * (estimate.log10_thick_wall_gain or 0))
-    transient = d_mm2_per_day or estimate.d_mm2_per_day, estimate.stored if stored is None else stored
-    middle = Membrane(tube, dk, whole.solubility_mg_per_ml or 0, *transient, thick_wall)
+    middle = Membrane(
+        tube=tube,
+        dk_mm2_per_day=10 ** estimate.log10_dk_for(thick_wall),
+        solubility_mg_per_ml=whole.solubility_mg_per_ml or 0,
+        d_mm2_per_day=d_mm2_per_day or estimate.d_mm2_per_day,
+        stored=estimate.stored if stored is None else stored,
+        thick_wall=thick_wall,
+    )
     slow, fast = (_scaled(middle, sign * BAND_SCORE * estimate.sd) for sign in (-1, 1))
     times = _round_times(min(1.15 * _span_days(middle), MAX_DAYS)) if times_days is None else checked_times(times_days)
     notes = [band_note(estimate), *estimate.notes, *_notes(middle, estimate)]
-    if isinstance(knowledge, Measurement) and estimate.log10_thick_wall_gain is None:
+    if isinstance(knowledge, Measurement) and not estimate.is_measured:
         notes.append(f"The calibration is for {knowledge.excipient}, and is not used for another excipient.")
     return ImplantPrediction(
         f"{whole.name} in {usual_name(excipient)}", estimate, (slow, middle, fast), times, tuple(notes)
@@ -137,17 +168,19 @@ def with_solubility(drug: Drug | str, excipient: str, knowledge: Knowledge) -> D
 
 def band_note(estimate: Estimate) -> str:
     """Where the band comes from, and how wide it is."""
-    advice = " Calibrating on one measured implant narrows it." * (estimate.log10_thick_wall_gain is None)
+    advice = "" if estimate.is_measured else " Calibrating on one measured implant narrows it."
     fold = 10 ** (BAND_SCORE * estimate.sd)
     return f"The rate may be {fold:.2g}-fold higher or lower: Dk is from {estimate.source}.{advice}"
 
 
 def _notes(middle: Membrane, estimate: Estimate) -> Iterable[str]:
     tube = middle.tube
-    if estimate.log10_thick_wall_gain is None:
+    if not estimate.is_measured:
         for name, (low, high) in PAPER_RANGES.items():
-            if not low <= (value := getattr(tube, name)) <= high:
-                yield f"{name} is {value:g}, outside the paper's range ({low:g}{f' to {high:g}' * (high > low)})."
+            value = getattr(tube, name)
+            if not low <= value <= high:
+                span = f"{low:g} to {high:g}" if high > low else f"{low:g}"
+                yield f"{name} is {value:g}, outside the paper's range ({span})."
         exact = tube.area_per_wall_mm(thick_wall=True) / tube.area_per_wall_mm()
         yield f"The exact cylinder gives {1 - exact:.0%} less than the thin-wall form, with which this Dk was fitted."
     if not middle.steady_days:

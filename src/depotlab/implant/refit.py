@@ -12,7 +12,8 @@ from depotlab.core.errors import InputError
 from depotlab.core.files import PathLike
 from depotlab.core.result import Result, Summary
 from depotlab.implant.columns import numeric_columns
-from depotlab.implant.knowledge import EQUATION_1, TRANSFORMS, Regression, save_calibration
+from depotlab.implant.knowledge import EQUATION_1, TRANSFORMS, Regression
+from depotlab.implant.storage import save_calibration
 from depotlab.implant.tube import PAPER_DIAMETER_MM
 from depotlab.learning.folds import group_folds, splits_of
 from depotlab.learning.metrics import pearson_r
@@ -43,7 +44,7 @@ class Refit(Result):
         return {"scores": self.scores}
 
     def save(self, path: PathLike) -> Path:
-        """Write a calibration file."""
+        """Write a calibration file: JSON, unless its name ends in .zip."""
         return save_calibration(self.knowledge, path, hash_tables(self.points))
 
     def summary(self) -> Summary:
@@ -57,7 +58,26 @@ class Refit(Result):
 
 
 def refit_dk(table: TableSource, seed: int = 0) -> Refit:
-    """From rows with `drug`, its five properties, and log10_dk, dk_mm2_per_day, or a rate with its tube."""
+    """Fit the regression for Dk again on your own drugs, and score it with whole drugs held out.
+
+    Args:
+        table: At least 10 rows of 4 drugs. Each has drug, drug_mw, logp, pka, pbs_solubility_mg_per_ml and
+            solubility_mg_per_ml, and then log10_dk, dk_mm2_per_day, or rate_ug_per_day with wall_um and length_mm.
+        seed: For the folds and for the random forest that it is compared with.
+
+    Returns:
+        The terms and the scores. Its `knowledge`, or the file that its `save` writes, is a `calibration`.
+
+    Example:
+        >>> import pandas as pd
+        >>> from depotlab.implant import refit_dk
+        >>> table = pd.DataFrame({"drug": list("ABCD") * 3, "solubility_mg_per_ml": [1] * 4 + [10] * 4 + [100] * 4})
+        >>> table = table.assign(drug_mw=300, logp=2, pka=9, pbs_solubility_mg_per_ml=1)
+        >>> table["dk_mm2_per_day"] = 0.01 / table["solubility_mg_per_ml"]
+        >>> transform, weight = refit_dk(table).knowledge.terms["solubility_mg_per_ml"]
+        >>> transform, round(weight, 2)
+        ('log10', -1.0)
+    """
     rows = _with_log10_dk(table)
     drugs = rows["drug"].str.casefold()
     if drugs.nunique() < MIN_DRUGS or not MIN_ROWS <= len(rows) <= MAX_ROWS:
@@ -83,7 +103,8 @@ def _with_log10_dk(source: TableSource) -> pd.DataFrame:
         rows["rate_ug_per_day"] * rows["wall_um"] / 1000 / area / rows["solubility_mg_per_ml"]
     )
     logs = rows["log10_dk"].fillna(np.log10(dk.where(dk > 0))).where(rows["solubility_mg_per_ml"] > 0)
-    if len(bad := np.flatnonzero(~np.isfinite(logs))):
+    bad = np.flatnonzero(~np.isfinite(logs))
+    if len(bad):
         raise InputError(
             f"Row {bad[0] + 1} under the header gives no Dk. Expected a solubility above 0, and log10_dk, "
             "dk_mm2_per_day, or rate_ug_per_day with wall_um and length_mm."
@@ -96,38 +117,55 @@ def _transformed(rows: pd.DataFrame, name: str, form: str) -> Floats:
         return TRANSFORMS[form](rows[name].to_numpy(float))
 
 
-def _regression(rows: pd.DataFrame) -> tuple[Regression, pd.DataFrame]:
-    """Each property takes its most correlated transform. Then the weakest goes, until all are significant."""
-    from scipy.special import stdtr
+def _best_transform(rows: pd.DataFrame, name: str) -> str:
+    """The one that is most correlated with log10 Dk; of equals, the first."""
 
-    target = rows["log10_dk"].to_numpy()
-
-    def strength(name: str, form: str) -> float:
+    def strength(form: str) -> float:
         values = _transformed(rows, name, form)
         # The reciprocal of a property that changes sign has a pole among the data.
-        usable = (np.abs(values) < 1e100).all() and (form != "reciprocal" or (values > 0).all())
-        return float(np.nan_to_num(abs(pearson_r(values, target)))) if usable else -1
+        is_usable = (np.abs(values) < 1e100).all() and (form != "reciprocal" or (values > 0).all())
+        return float(np.nan_to_num(abs(pearson_r(values, rows["log10_dk"].to_numpy())))) if is_usable else -1
 
-    forms = {name: max((strength(name, form), -at, form) for at, form in enumerate(TRANSFORMS))[2] for name in INPUTS}
-    kept, p_values = [name for name in INPUTS if rows[name].nunique() > 1], dict[str, float]()
+    return max(TRANSFORMS, key=strength)
+
+
+def _wald_tests(columns: list[Floats], target: Floats) -> tuple[Floats, Floats]:
+    """The least-squares weights of an intercept and the columns, and their p-values."""
+    from scipy.special import stdtr
+
+    unscaled = np.column_stack([np.ones(len(target)), *columns])
+    scales = np.abs(unscaled).max(axis=0)
+    design = unscaled / scales
+    freedom = max(len(target) - len(scales), 1)
+    inverse = np.linalg.inv(design.T @ design + 1e-12 * np.eye(len(scales)))
+    weights = inverse @ design.T @ target
+    variance = max(np.sum((design @ weights - target) ** 2) / freedom, 1e-20)
+    standard_errors = np.sqrt(np.abs(np.diag(inverse)) * variance)
+    return weights / scales, 2 * stdtr(freedom, -np.abs(weights) / standard_errors)
+
+
+def _regression(rows: pd.DataFrame) -> tuple[Regression, pd.DataFrame]:
+    """Each property takes its most correlated transform. Then the weakest goes, until all are significant."""
+    forms = {name: _best_transform(rows, name) for name in INPUTS}
+    kept = [name for name in INPUTS if rows[name].nunique() > 1]
+    p_value_of: dict[str, float] = {}
     while True:
-        design = np.column_stack([np.ones(len(rows)), *(_transformed(rows, name, forms[name]) for name in kept)])
-        scale, spare = np.abs(design).max(axis=0), max(len(rows) - design.shape[1], 1)
-        inverse = np.linalg.inv((design / scale).T @ (design / scale) + 1e-12 * np.eye(len(scale)))
-        weights = inverse @ (design / scale).T @ target
-        variance = max(np.sum((design / scale @ weights - target) ** 2) / spare, 1e-20)
-        chances = 2 * stdtr(spare, -np.abs(weights) / np.sqrt(np.abs(np.diag(inverse)) * variance))
-        p_values |= dict(zip(["intercept", *kept], chances, strict=True))
-        if not kept or chances[1:].max() < SIGNIFICANT:
+        columns = [_transformed(rows, name, forms[name]) for name in kept]
+        weights, p_values = _wald_tests(columns, rows["log10_dk"].to_numpy())
+        p_value_of |= dict(zip(["intercept", *kept], p_values, strict=True))
+        if not kept or p_values[1:].max() < SIGNIFICANT:
             break
-        kept.pop(int(chances[1:].argmax()))
-    weight_of = dict(zip(["intercept", *kept], (weights / scale).tolist(), strict=True))
-    terms = pd.DataFrame({"transform": forms, "weight": weight_of, "p_value": p_values}, ["intercept", *INPUTS])
-    ranges = {name: (float(rows[name].min()), float(rows[name].max())) for name in kept}
-    found = Regression(
-        weight_of["intercept"], {n: (forms[n], weight_of[n]) for n in kept}, ranges, 0, "your regression"
+        kept.pop(int(p_values[1:].argmax()))
+    weight_of = dict(zip(["intercept", *kept], weights.tolist(), strict=True))
+    regression = Regression(
+        intercept=weight_of["intercept"],
+        terms={name: (forms[name], weight_of[name]) for name in kept},
+        ranges={name: (float(rows[name].min()), float(rows[name].max())) for name in kept},
+        squared_error=0,
+        source="your regression",
     )
-    return found, terms.assign(kept=terms["weight"].notna()).reset_index(names="term")
+    terms = pd.DataFrame({"transform": forms, "weight": weight_of, "p_value": p_value_of}, ["intercept", *INPUTS])
+    return regression, terms.assign(kept=terms["weight"].notna()).reset_index(names="term")
 
 
 def _answers(training: pd.DataFrame, asked: pd.DataFrame, seed: int) -> pd.DataFrame:

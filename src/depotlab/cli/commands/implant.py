@@ -19,7 +19,7 @@ app.add_typer(implant, name="implant")
 
 Excipient = Annotated[str, typer.Option(help='Such as "ethyl oleate".', show_default=False)]
 CalibrationFile = Annotated[Path | None, typer.Option(help="A file that calibrate or refit saved.")]
-Save = Annotated[Path | None, typer.Option(help="Write a file for --calibration.")]
+Save = Annotated[Path | None, typer.Option(help="Write a .json file for --calibration.")]
 _TUBE = {
     "wall_um": (float, "!The wall's thickness."),
     "length_mm": (float, "!The reservoir's length."),
@@ -33,6 +33,7 @@ _REGIMEN = {
     "max_ng_per_ml": (float, "Its upper end."),
     "time_scale": (float, "Days in the body for each day in vitro; 1 if not given."),
 }
+_THICK_WALL = (bool, "The exact cylinder, instead of the paper's thin-wall form.")
 takes_drug = flag_group(
     "substance",
     "The drug",
@@ -53,7 +54,7 @@ takes_membrane = flag_group(
         "calibration": (Path, "A file that calibrate or refit saved."),
         "d_mm2_per_day": (float, "The diffusion coefficient in the wall, for a burst or a lag."),
         "stored": (bool, "With D: a stored implant bursts (the default), and a fresh one lags."),
-        "thick_wall": (bool, "The exact cylinder, instead of the paper's thin-wall form."),
+        "thick_wall": _THICK_WALL,
     },
 )
 
@@ -96,12 +97,15 @@ def predict(
         "min_rate_ug_per_day": (float, "The window's lower end."),
         "max_rate_ug_per_day": (float, "Its upper end."),
         "plasma_ng_per_ml": (float, "A steady plasma level, instead of a rate."),
-        "clearance_l_per_h": (float, "The clearance, for a plasma level."),
+        "clearance_l_per_h": (float, "The clearance, for a plasma level or a therapeutic window."),
+        "min_ng_per_ml": _REGIMEN["min_ng_per_ml"],
+        "max_ng_per_ml": _REGIMEN["max_ng_per_ml"],
         "min_wall_um": (float, "70 if not given."),
         "max_wall_um": (float, "300 if not given."),
         "min_length_mm": (float, "5 if not given."),
         "max_length_mm": (float, "40 if not given."),
         "diameter_mm": _TUBE["diameter_mm"],
+        "thick_wall": _THICK_WALL,
     },
 )
 @takes_drug
@@ -132,6 +136,7 @@ def calibrate(
     release: Annotated[Path | None, typer.Argument(help="Measured release, in % of the load or in µg.")] = None,
     rate_ug_per_day: Annotated[float | None, typer.Option(help="One measured rate, instead of a table.")] = None,
     tubes: Annotated[Path | None, typer.Option(help="A table: formulation, wall_um, length_mm, load_mg.")] = None,
+    confirmed: Annotated[bool, typer.Option("--confirmed", help="Accept a rate far from the regression.")] = False,
     save: Save = None,
     out: options.Out = None,
     as_json: options.Json = False,
@@ -147,10 +152,12 @@ def calibrate(
         raise InputError("Give a table of release, or --rate-ug-per-day.")
     if not (tubes and release) and not {"wall_um", "length_mm", "load_mg"} <= tube.keys():
         raise InputError("Give --wall-um, --length-mm and --load-mg, or a table of release with --tubes.")
+    drug = _drug(substance)
     if release:
-        result = calibrate_implant(_drug(substance), excipient, tubes or Tube(**tube), reading.source(release))
+        source = reading.source(release)
+        result = calibrate_implant(drug, excipient, tubes or Tube(**tube), source, confirmed=confirmed)
     else:
-        result = calibrate_rate(_drug(substance), excipient, Tube(**tube), rate_ug_per_day or 0)
+        result = calibrate_rate(drug, excipient, Tube(**tube), rate_ug_per_day or 0, confirmed=confirmed)
     if save:
         result.save(save)
     output.show(result, also_wrote=save)

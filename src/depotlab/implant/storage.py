@@ -1,0 +1,83 @@
+"""A calibration as plain values, and as a file."""
+
+import json
+import zipfile
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import depotlab
+from depotlab.core.errors import ModelFileError
+from depotlab.core.files import PathLike, write_atomically
+from depotlab.core.result import plain
+from depotlab.implant.knowledge import EQUATION_1, Knowledge, Measurement, Regression
+from depotlab.learning.model_file import ModelFile, opened_model_file
+
+# Version 1 is a model file, which is a zip. Version 2 is JSON.
+FORMAT_VERSION = 2
+MAX_FILE_BYTES = 1_000_000
+_KINDS: dict[str, type[Knowledge]] = {"implant-regression": Regression, "implant-measurement": Measurement}
+
+CalibrationSource = Knowledge | Mapping[str, Any] | PathLike | None
+"""A result's `knowledge`, its plain values, or its file."""
+
+
+def calibration_to_dict(knowledge: Knowledge) -> dict[str, Any]:
+    """A result's `knowledge` in values that JSON can hold. `calibration_from_dict` is the reverse."""
+    kind = next(name for name, kind in _KINDS.items() if isinstance(knowledge, kind))
+    stamp = {"format_version": FORMAT_VERSION, "depotlab_version": depotlab.__version__}
+    return {**stamp, "kind": kind, "settings": plain(asdict(knowledge))}
+
+
+def calibration_from_dict(content: object, name: str = "The calibration") -> Knowledge:
+    """Check and rebuild what `calibration_to_dict` gave. An error calls it by `name`."""
+    if not isinstance(content, Mapping) or not {"format_version", "kind", "settings"} <= content.keys():
+        raise ModelFileError(f"{name} is damaged, or is not one that `implant calibrate` or `implant refit` saved.")
+    version = content["format_version"]
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise ModelFileError(f"{name} is from a newer depotlab (format {version}). Upgrade to open it.")
+    return _rebuilt(str(content["kind"]), content["settings"], name)
+
+
+def save_calibration(knowledge: Knowledge, path: PathLike, data_hash: str) -> Path:
+    """Write JSON, or a model file if the name ends in .zip."""
+    content = calibration_to_dict(knowledge)
+    if Path(path).suffix.lower() == ".zip":
+        return ModelFile(content["kind"], data_hash, 0, settings=content["settings"]).write(path)
+    return write_atomically(path, json.dumps({**content, "data_hash": data_hash}, indent=1).encode() + b"\n")
+
+
+def load_calibration(calibration: CalibrationSource) -> Knowledge:
+    """From what `calibrate` or `refit` gave or saved; without that, the paper's regression."""
+    if calibration is None:
+        return EQUATION_1
+    if isinstance(calibration, Knowledge):
+        return calibration
+    if isinstance(calibration, Mapping):
+        return calibration_from_dict(calibration)
+    # A file of version 1 may have any name.
+    if zipfile.is_zipfile(calibration):
+        with opened_model_file(calibration) as stored:
+            return _rebuilt(stored.kind, stored.settings, str(calibration))
+    try:
+        with Path(calibration).open("rb") as file:
+            content = json.loads(file.read(MAX_FILE_BYTES))
+    except OSError as error:
+        raise ModelFileError(f"Cannot open the calibration {calibration}: {error.strerror}.") from error
+    except (ValueError, RecursionError):
+        content = None
+    return calibration_from_dict(content, str(calibration))
+
+
+def _rebuilt(kind: str, settings: object, name: str) -> Knowledge:
+    from pydantic import TypeAdapter, ValidationError
+
+    if kind not in _KINDS:
+        raise ModelFileError(f'{name} holds a model of kind "{kind}", not an implant calibration.')
+    try:
+        return TypeAdapter(_KINDS[kind]).validate_python(settings)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        reason = " ".join([*map(str, fault["loc"]), fault["msg"].removeprefix("Value error, ").rstrip(".")])
+        raise ModelFileError(f"{name} is damaged ({reason}). Calibrate again.") from None
