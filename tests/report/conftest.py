@@ -34,7 +34,7 @@ class Gallery:
         return read(self._examples / "simulated_replicates.csv")
 
     def prediction(self):
-        return depotlab.predict(pd.read_csv(self._recipes).iloc[2:6], None, self._measured)
+        return depotlab.predict(self._recipes, None, self._measured).take([2, 3, 4])
 
     def values(self):
         band = np.array([[[5, 20, 50.0], [10, 35, 70], [18, 50, 85]]]) * np.array([1, 0.6])[:, None, None]

@@ -17,6 +17,7 @@ from matplotlib.image import imread
 from matplotlib.text import Text
 
 import depotlab
+from depotlab.core.curves import curves_of
 from depotlab.report import fonts, parts, render
 from depotlab.report.describing import figures_of
 from depotlab.report.description import Figure
@@ -91,8 +92,8 @@ def test_every_result_has_charts_that_the_small_bundle_can_draw(result):
         assert {trace["type"] for trace in chart.data} <= CARTESIAN_BUNDLE
 
 
-def test_an_overlay_has_each_recipes_own_curve(gallery):
-    prediction = gallery.get("prediction")
+def test_an_overlay_has_each_recipes_own_curve(gallery, measured):
+    prediction = replace(gallery.get("prediction"), measured=curves_of(measured))
     (chart,) = charts_of(prediction)
     traces = {trace["name"]: trace for trace in chart.data}
     for row, name in enumerate(prediction.names):

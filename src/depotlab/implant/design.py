@@ -128,6 +128,8 @@ def design_implant(
         mapped = fillings[tubes["excipient"].iloc[0]]
         estimate = mapped.estimate(tubes["wall_um"].iloc[0])
     notes += [band_note(estimate), *estimate.notes, "Bursts and lags are left out."]
+    form = "exact cylinder" if brief.thick_wall else "paper's thin-wall form"
+    notes.append(f"Tubes are {brief.diameter_mm:g} mm across, and their rates are from the {form}.")
     if brief.has_therapeutic_window:
         notes.append("Each tube's expected steady level is in the therapeutic window; its band may reach outside.")
     if brief.clearance_l_per_h:

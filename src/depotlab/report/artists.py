@@ -93,7 +93,8 @@ def _band(mark: marks.Band, axes: Axes) -> None:
 @add_mark.register
 def _bundle(mark: marks.Bundle, axes: Axes) -> None:
     x, y = mark.stroke
-    axes.plot(x, y, linewidth=mark.width, alpha=0.7, zorder=0.9, rasterized=len(x) > MAX_VECTOR_POINTS, **_look(mark))
+    look = {"marker": "o" if mark.has_dots else "", "markersize": 1.8, "alpha": 0.7, "zorder": 0.9, **_look(mark)}
+    axes.plot(x, y, linewidth=mark.width, rasterized=len(x) > MAX_VECTOR_POINTS, **look)
 
 
 @add_mark.register

@@ -91,6 +91,7 @@ class Bundle(Mark):
     lines: Sequence[Line]
     colour: str = field(default=FAINT, kw_only=True)
     width: float = 0.8
+    has_dots: bool = False
 
     @cached_property
     def stroke(self) -> tuple[Floats, Floats]:

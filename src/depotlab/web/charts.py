@@ -89,5 +89,10 @@ def _axis(axis: Axis) -> dict[str, Any]:
         settings["rangemode"] = "tozero"
     if axis.ticks is not None:
         labels = [text(label) for label in axis.ticks.values()]
-        settings |= {"tickvals": numbers(list(axis.ticks)), "ticktext": labels, "zeroline": False}
+        settings |= {
+            "tickvals": numbers(list(axis.ticks)),
+            "ticktext": labels,
+            "zeroline": False,
+            "ticklabeloverflow": "allow",
+        }
     return settings

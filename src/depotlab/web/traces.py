@@ -127,7 +127,8 @@ def _bundle(mark: marks.Bundle) -> list[Trace]:
     for line in mark.lines:
         names += [text(line.name)] * (np.size(line.x) + 1)
     hover = {"text": names, "hovertemplate": "(%{x}, %{y})<extra>%{text}</extra>"}
-    return [{**_scatter(mark, *mark.stroke, "lines"), "line": _pen(mark.colour, mark.width), **hover}]
+    look = {"line": _pen(mark.colour, mark.width), "marker": {"color": mark.colour, "size": 4}}
+    return [{**_scatter(mark, *mark.stroke, "lines+markers" if mark.has_dots else "lines"), **look, **hover}]
 
 
 @traces_of.register

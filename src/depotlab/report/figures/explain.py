@@ -80,7 +80,7 @@ def _waterfall(result: Explanation, row: int, output: int) -> Panel:
     # Leave room for the texts at the bars' ends.
     reached = np.append(starts, end)
     room = max(0.2 * np.ptp(reached), 0.1)
-    x = Axis(f"{result.output_labels[output]} (%)", reached.min() - room, reached.max() + room)
+    x = Axis(f"{result.output_labels[output]}, predicted (%)", reached.min() - room, reached.max() + room)
     title = f"{shortened(result.names[row], 30)}: what moves the prediction"
     return Panel(title, x, rows_axis(labels), marks)
 
@@ -161,7 +161,9 @@ def _what_if(result: WhatIf) -> Iterator[Figure]:
 def _effects(result: Effects) -> Iterator[Figure]:
     responses = list(result.table.groupby("response", sort=False))
     panels = [_forest(response_label(str(response)), rows) for response, rows in responses[:MAX_PANELS]]
-    note = sentences(first_of(len(panels), len(responses), "responses"), "Blue intervals leave out zero.")
+    note = sentences(
+        first_of(len(panels), len(responses), "responses"), "Bars are 90% intervals; blue ones leave out zero."
+    )
     settings = len(responses[0][1])
     yield Figure(panels, "What each setting does", note, panel_size_in=(4.6, 1.3 + 0.32 * settings))
 
@@ -174,4 +176,4 @@ def _forest(response: str, rows: pd.DataFrame) -> Panel:
         interval = lower[is_chosen], upper[is_chosen]
         marks.append(Points(effect[is_chosen], np.flatnonzero(is_chosen), size=6, x_interval=interval, colour=shade))
     names = [f"{label_of(factor)}: {change}" for factor, change in rows[["factor", "change"]].to_numpy()]
-    return Panel(response, Axis("Change, with its 90% interval"), rows_axis(names), marks)
+    return Panel(response, Axis(f"Change in {response}"), rows_axis(names), marks)
