@@ -196,7 +196,7 @@ def thousand():
 def test_a_thousand_batches_are_all_within_reach_and_what_is_cut_says_so(page, server, thousand):
     with_project(page, server, "/data", *thousand)
     drawn_points = sum(day is not None for trace in traces(page, "#curves").values() for day in trace["x"])
-    assert drawn_points == 8_000 or "of 1,000" in page.locator("#curves .body > .hint").inner_text()
+    assert drawn_points == 8_000
     fold = page.locator("#curves .fold").first
     expect(fold).to_contain_text("the first 100 of 1,000 rows")
     settled(page, "data-thousand")

@@ -42,7 +42,7 @@ def test_the_main_path_in_firefox(firefox, server, recipes, measured, tmp_path):
     firefox.expect("#curves .lead", "4 curves")
     firefox.click("#tabs [value=recipes]")
     firefox.type("[aria-label='Particle size (µm) of RIS-05']", f"{SELECT_ALL}95{ENTER}")
-    firefox.expect("#toast", "Saved")
+    firefox.expect("#toast", "Saved.")
     assert saved(server).recipe("RIS-05")["particle_size_um"] == 95
 
     firefox.click("#onward .primary")

@@ -25,4 +25,4 @@ def measured_implants(
     tubes = chosen.recipes.rename(columns={heading(name): name for name in TUBE_COLUMNS})
     if not set(TUBE_COLUMNS[:3]) <= set(tubes):
         raise InputError("Give their tube, or give each recipe the columns wall_um, length_mm and load_mg.")
-    return tubes[["formulation", *tubes.columns.intersection(TUBE_COLUMNS)]], release
+    return tubes[["formulation", *tubes.columns.intersection(list(TUBE_COLUMNS))]], release

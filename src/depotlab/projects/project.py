@@ -154,10 +154,7 @@ class Project:
 
     def with_brief(self, name: str, brief: Mapping[str, Any], basis: Basis | None = None) -> "Project":
         """A brief replaces the one of its name, and comes last. Its grades get their full names."""
-        kept = read_brief(brief).model_dump(mode="json", exclude_unset=True)
-        shelf = kept.get("vary", {}).get("polymer")
-        if isinstance(shelf, list):
-            kept["vary"]["polymer"] = [full_polymer_name(str(item)) for item in shelf]
+        kept = in_saved_form(read_brief(brief).model_dump(mode="json", exclude_unset=True))
         others = {key: item for key, item in self.briefs.items() if key != name}
         # An earlier proposal answered the earlier brief.
         basis = basis or replace(self.basis_of(name), proposal=None)
@@ -256,6 +253,14 @@ class Project:
         """
         plasma = {TABLES["plasma"]: self.plasma} if len(self.plasma) else {}
         return workbook_bytes({"Recipes": self.recipes, "Release": self.release, **plasma})
+
+
+def in_saved_form(brief: Mapping[str, Any]) -> dict[str, Any]:
+    """A brief in which a fixed value is a list of one, and a grade has its full name."""
+    vary = {name: given if isinstance(given, list | dict) else [given] for name, given in brief.get("vary", {}).items()}
+    if isinstance(vary.get("polymer"), list):
+        vary["polymer"] = [full_polymer_name(str(name)) for name in vary["polymer"]]
+    return {**brief, "vary": vary} if vary else dict(brief)
 
 
 def full_polymer_name(name: str) -> str:

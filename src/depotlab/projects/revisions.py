@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from depotlab.correlation import Correlation
-from depotlab.projects.project import TABLES, Basis, Project, Round
+from depotlab.projects.project import TABLES, Basis, Project, Round, in_saved_form
 from depotlab.projects.stored_tables import columns_of, packed, table_of, unpacked
 
 
@@ -37,7 +37,7 @@ def project_in(content: bytes) -> Project:
     return Project(
         id=0,
         name="",
-        briefs=dict(stored["briefs"]),
+        briefs={name: in_saved_form(brief) for name, brief in stored["briefs"].items()},
         bases=bases,
         rounds=tuple(Round(**made) for made in stored.get("rounds", [])),
         correlation=correlation and Correlation.model_validate(correlation),

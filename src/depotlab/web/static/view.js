@@ -64,12 +64,11 @@ export class Panel {
     [this.title, this.downloads, this.top, this.body] = [element("h2"), part("downloads"), part("top"), part("body")];
     [this.headlines, this.lead, this.charts, this.rest] = [part("headlines"), part("lead", "p"), part("charts"), part("rest")];
     [this.notes, this.message] = [part("notes", "ul"), element("p", { role: "alert" })];
-    this.chartNotes = part("hint", "p");
     for (const [form, text] of Object.entries(DOWNLOADS)) {
       this.downloads.append(Object.assign(button(text, attempt(() => this.#download(form))), { title: `Download as .${form}` }));
     }
     this.top.append(this.title, $(".setting", box) ?? "", this.downloads);
-    this.body.append(this.headlines, this.lead, this.charts, this.chartNotes, this.rest, this.notes);
+    this.body.append(this.headlines, this.lead, this.charts, this.rest, this.notes);
     box.prepend(this.top, this.message);
     box.append(this.body);
     this.clear();
@@ -147,6 +146,21 @@ export class Panel {
     return element("details", { className: "fold", open, ontoggle }, element("summary", {}, content.caption), table(content, fetchRows));
   }
 
+  /** Charts are redrawn in place, which is quicker. One on its own needs no caption, as the title says what it is. */
+  #drawAll(charts) {
+    for (const figure of [...this.charts.children].slice(charts.length)) {
+      Plotly.purge($("div", figure));
+      figure.remove();
+    }
+    while (this.charts.children.length < charts.length) this.charts.append(element("figure", {}, element("figcaption"), element("div")));
+    const drawings = charts.map((chart, at) => {
+      const [caption, box] = this.charts.children[at].children;
+      caption.textContent = [charts.length > 1 && chart.about, chart.note].filter(Boolean).join(". ");
+      return draw(box, chart);
+    });
+    return Promise.all(drawings);
+  }
+
   async #render(view, number, request) {
     if (number < this.#request.number) return;
     this.#request = { ...request, number, result: view.result };
@@ -155,10 +169,7 @@ export class Panel {
     [this.title.textContent, this.lead.textContent] = [view.title, view.lead];
     this.downloads.children[1].hidden = !view.has_figure;
     const charts = this.withCharts ? view.charts : [];
-    while (this.charts.children.length > charts.length) (Plotly.purge(this.charts.lastChild), this.charts.lastChild.remove());
-    while (this.charts.children.length < charts.length) this.charts.append(element("div"));
-    await Promise.all(charts.map((chart, at) => draw(this.charts.children[at], chart)));
-    this.chartNotes.textContent = [...new Set(charts.map((chart) => chart.note))].filter(Boolean).join(" ");
+    await this.#drawAll(charts);
     this.headlines.replaceChildren(...view.headlines.map(headline));
     this.notes.replaceChildren(...view.notes.slice(0, this.brief ? 1 : undefined).map((note) => element("li", {}, sentence(note))));
     const tables = this.brief ? [] : view.tables.map((content, at) => this.#fold(content, at));
