@@ -1,5 +1,6 @@
 """Drug names to structures, offline."""
 
+import re
 import tomllib
 from collections import Counter
 from functools import cache
@@ -36,15 +37,34 @@ def smiles_of(name: str) -> str | None:
     >>> smiles_of("Caffeine hemihydrate")
     'Cn1cnc2c1c(=O)n(C)c(=O)n2C.Cn1cnc2c1c(=O)n(C)c(=O)n2C.O'
     """
-    words = [_lists()["other_spellings"].get(word, word) for word in plain_spelling(name).split()]
-    if words[-2:] == ["free", "base"]:
-        words = words[:-2]
+    words = _words(name)
     for length in range(len(words), 0, -1):
         drug = " ".join(words[:length])
         drug = _lists()["synonyms"].get(drug, drug)
         if drug in _lists()["structures"]:
             return _with_partners(drug, words[length:])
     return None
+
+
+def drug_key(name: str) -> str:
+    """What stays of a drug's name, known or not, whatever its spelling, synonym, salt or hydrate.
+
+    >>> drug_key("ABC-123 HCl.") == drug_key("abc 123")
+    True
+    """
+    words = _words(name)
+    # An acetate may be an ester, which is another molecule.
+    while len(words) > 1 and words[-1] in _lists()["endings"] and not words[-1].endswith("acetate"):
+        words.pop()
+    drug = " ".join(words)
+    drug = _lists()["synonyms"].get(drug, drug)
+    # Between digits, as in "compound 1-2", a separator does tell names apart.
+    return re.sub(r"(?<=[^\W\d])[ _-]+(?=\w)|(?<=\d)[ _-]+(?=[^\W\d])", "", drug)
+
+
+def _words(name: str) -> list[str]:
+    words = [_lists()["other_spellings"].get(word, word) for word in plain_spelling(name.strip()).split()]
+    return words[:-2] if words[-2:] == ["free", "base"] else words
 
 
 def _with_partners(drug: str, endings: list[str]) -> str | None:

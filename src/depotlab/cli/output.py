@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from depotlab.cli.reading import Reading, current_reading
 from depotlab.core.errors import InputError
 from depotlab.core.files import write_atomically
-from depotlab.core.progress import Progress
+from depotlab.core.progress import Progress, silent
 
 if TYPE_CHECKING:
     from depotlab.core.result import Result, Summary
@@ -95,6 +95,9 @@ def _widths(columns: list[list[str]], room: int) -> list[int]:
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """A bar on standard error, where that is a terminal."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
     from rich import progress
     from rich.console import Console
 
@@ -105,7 +108,6 @@ def progress_bar() -> Iterator[Progress]:
         progress.TimeElapsedColumn(),
         console=Console(stderr=True),
         transient=True,
-        disable=not sys.stderr.isatty(),
     ) as bar:
         line = bar.add_task("Working", total=None)
         yield lambda task, done, total: bar.update(line, description=task, completed=done, total=total)

@@ -63,7 +63,8 @@ class Prediction(Result):
                 "release_pct": middle,
                 "lower_pct": lower,
                 "upper_pct": upper,
-            }
+            },
+            copy=False,
         )
 
     def take(self, rows: Ints) -> "Prediction":
@@ -162,9 +163,11 @@ def outcome_table(names: Sequence[str], bands: Mapping[str, Floats]) -> pd.DataF
 
 def usual_times(spread: Spread, measured: Mapping[str, Curve] | None = None) -> Floats:
     """Round sampling days that show the curves from their start to near their end, for when none are asked for."""
-    middle = spread.quantiles_pct[:, MIDDLE]
-    share = middle / np.maximum(middle[:, -1:], 1e-9)
-    end_days = np.quantile(np.minimum(days_to_reach(0.9, spread.grid_days, share), USUAL_DAYS[-1]), 0.9)
+    nearly_done_days = []
+    for middle_pct in spread.parts([MIDDLE]):
+        share = middle_pct / np.maximum(middle_pct[..., -1:], 1e-9)
+        nearly_done_days.append(days_to_reach(0.9, spread.grid_days, share))
+    end_days = np.quantile(np.minimum(np.concatenate(nearly_done_days), USUAL_DAYS[-1]), 0.9)
     end_days = max([end_days, *(1.5 * curve.time_days[-1] for curve in (measured or {}).values())])
     times = USUAL_DAYS[: max(int(np.searchsorted(USUAL_DAYS, end_days)), 3) + 1]
     return times[times >= 1][-MAX_USUAL_TIMES:] if times[-1] >= 14 else times

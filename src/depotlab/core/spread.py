@@ -1,8 +1,10 @@
 """Uncertain release curves: quantiles at each time, and whole curves drawn from them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import NormalDist
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +19,24 @@ BAND = [LOWER, MIDDLE, UPPER]
 NORMAL_SCORES = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
 # Both fit the errors on held-out studies: how far apart in log time two points of a curve have little in common,
 # and that a curve which is near its middle at one time tends to be so at all (Student's t, 4 degrees of freedom).
-MEMORY_LOG_DAYS, FREEDOM = 2.0, 4
+MEMORY_LOG_DAYS = 2.0
+FREEDOM = 4
+CURVES_AT_ONCE = 500
+
+Rows = Ints | list[int] | slice
+Levels = list[int] | slice
+
+
+class DeferredQuantiles(Protocol):
+    """Works out quantiles when they are read, for more curves than could all be held with every level."""
+
+    def __len__(self) -> int: ...
+
+    def take(self, rows: Rows) -> "DeferredQuantiles":
+        """Of some of the curves."""
+
+    def at_levels(self, levels: Levels) -> Floats:
+        """(curve, level, grid)"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,43 +45,56 @@ class Spread:
 
     grid_days: Floats
     """Rising times that start at 0."""
-    quantiles_pct: Floats
-    """(curve, LEVELS, grid): from 0, never falling in time or level, at most 100."""
+    source: Floats | DeferredQuantiles
+    """`quantiles_pct`, or what works them out."""
     detailed: Mapping[int, "Spread"] = field(default_factory=dict)
     """By row, a measured curve again, on a grid that also has its own days. No shared grid could pass through all."""
 
     def __post_init__(self) -> None:
-        if self.grid_days[0] != 0 or self.quantiles_pct.shape[1:] != (len(LEVELS), len(self.grid_days)):
+        shape = (len(LEVELS), len(self.grid_days))
+        if self.grid_days[0] != 0 or (isinstance(self.source, np.ndarray) and self.source.shape[1:] != shape):
             raise InputError("A spread needs a grid that starts at 0, and quantiles shaped (curve, level, grid).")
 
     @classmethod
     def from_rough(cls, grid_days: Floats, quantiles_pct: Floats) -> "Spread":
         """Bring a model's raw quantiles to the curve rules. `grid_days` leaves out time 0, which is added."""
-        lawful = never_falling(np.sort(quantiles_pct, axis=1).clip(0, 100))
-        return cls(np.append(0.0, grid_days), np.pad(lawful, [(0, 0), (0, 0), (1, 0)]))
+        rising_pct = never_falling(np.sort(quantiles_pct, axis=1).clip(0, 100))
+        return cls(np.append(0.0, grid_days), np.pad(rising_pct, [(0, 0), (0, 0), (1, 0)]))
 
     def __len__(self) -> int:
-        return len(self.quantiles_pct)
+        return len(self.source)
 
-    def take(self, rows: Ints | list[int] | slice) -> "Spread":
+    @cached_property
+    def quantiles_pct(self) -> Floats:
+        """(curve, LEVELS, grid): from 0, never falling in time or level, at most 100."""
+        return self.source if isinstance(self.source, np.ndarray) else np.concatenate([*self.parts(slice(None))])
+
+    def parts(self, levels: Levels) -> Iterator[Floats]:
+        """Some levels of `quantiles_pct`, a few curves at a time."""
+        if isinstance(self.source, np.ndarray):
+            yield self.source[:, levels]
+            return
+        for start in range(0, max(len(self), 1), CURVES_AT_ONCE):
+            yield self.source.take(slice(start, start + CURVES_AT_ONCE)).at_levels(levels)
+
+    def take(self, rows: Rows) -> "Spread":
         """The spread of some of the curves."""
-        if not self.detailed:
-            return Spread(self.grid_days, self.quantiles_pct[rows])
-        taken = enumerate(np.arange(len(self))[rows].tolist())
-        detailed = {new_row: self.detailed[row] for new_row, row in taken if row in self.detailed}
-        return Spread(self.grid_days, self.quantiles_pct[rows], detailed)
+        source = self.source[rows] if isinstance(self.source, np.ndarray) else self.source.take(rows)
+        if not isinstance(source, np.ndarray) and len(source) <= CURVES_AT_ONCE:
+            source = source.at_levels(slice(None))
+        return Spread(self.grid_days, source, detailed_among(self.detailed, rows, len(self)))
 
-    def quantiles_at(self, times_days: ArrayLike, levels: list[int] | slice = slice(None)) -> Floats:
+    def quantiles_at(self, times_days: ArrayLike, levels: Levels = slice(None)) -> Floats:
         """(curve, level, time)"""
         times = checked_times(times_days)
-        quantiles = interpolate_last_axis(times, self.grid_days, self.quantiles_pct[:, levels])
+        quantiles = np.concatenate([interpolate_last_axis(times, self.grid_days, part) for part in self.parts(levels)])
         for row, own in self.detailed.items():
             quantiles[row] = interpolate_last_axis(times, own.grid_days, own.quantiles_pct[0, levels])
         return quantiles
 
     def days_to_reach(self, level_pct: float) -> Floats:
         """(curve, earliest or middle or latest): when the band reaches a level; infinite where it never does."""
-        days = days_to_reach(level_pct, self.grid_days, self.quantiles_pct[:, BAND[::-1]])
+        days = np.concatenate([days_to_reach(level_pct, self.grid_days, part) for part in self.parts(BAND[::-1])])
         for row, own in self.detailed.items():
             days[row] = own.days_to_reach(level_pct)[0]
         return days
@@ -107,6 +139,14 @@ class Spread:
         return Spread(self.grid_days, np.concatenate([self.quantiles_pct, others_pct]), detailed)
 
 
+def detailed_among(detailed: Mapping[int, Spread], rows: Rows, count: int) -> dict[int, Spread]:
+    """Those of some of `count` rows, under their new row numbers."""
+    if not detailed:
+        return {}
+    taken = enumerate(np.arange(count)[rows].tolist())
+    return {new_row: detailed[row] for new_row, row in taken if row in detailed}
+
+
 def _at_scores(quantiles_pct: Floats, scores: Floats) -> Floats:
     position = np.interp(scores, NORMAL_SCORES, np.arange(len(LEVELS)))
     below = np.minimum(position.astype(int), len(LEVELS) - 2)
@@ -132,5 +172,6 @@ def path_scores(times_days: Floats, count: int, rng: np.random.Generator) -> Flo
 
 def _normal_scores(student: Floats) -> Floats:
     """By way of the closed form of the distribution for 4 degrees of freedom."""
-    ratio, scores = student / np.sqrt(1 + student**2 / 4), np.linspace(-3, 3, 61)
+    ratio = student / np.sqrt(1 + student**2 / 4)
+    scores = np.linspace(-3, 3, 61)
     return np.interp(0.5 + 3 / 8 * ratio * (1 - ratio**2 / 12), [NormalDist().cdf(score) for score in scores], scores)

@@ -93,12 +93,15 @@ def evaluate_curves(
     method: Any, data: TrainingSet, split: str, folds: Ints, seed: int, progress: Progress
 ) -> Evaluation:
     """Score every point after time 0, for each kind of evidence that the method can use."""
-    splits, points = splits_of(folds), list[pd.DataFrame]()
+    splits = splits_of(folds)
+    points: list[pd.DataFrame] = []
     early_days = float(f"{EARLY_SHARE * np.median([curve.time_days[-1] for curve in data.curves]):.1g}")
     for done, (training_rows, test_rows) in enumerate(splits):
         progress(f"Holding out {SPLITS[split]}", done, len(splits))
-        training, test = data.take(training_rows), data.take(test_rows)
-        model: CurveModel = method.fit(training, seed, silent)
+        training = data.take(training_rows)
+        test = data.take(test_rows)
+        options = {"only_for": test.recipes} if method is Model else {}
+        model: CurveModel = method.fit(training, seed, silent, **options)
         points += _from_recipes(model, _with_known_polymers(model, test), training.curves)
         if method.kind == "default":
             points += _from_early_points(model, test, training.curves, early_days)
@@ -134,11 +137,13 @@ def _from_early_points(
         return
     prediction = model.predict(alone, measured=release_table(filter(None, cuts.values())))
     for curve in test.curves:
-        if (seen := cuts[curve.name]) and (last_days := seen.time_days[-1]) < curve.time_days[-1]:
-            median = median_curve(library, curve.time_days)
-            baseline = (median + seen.release_pct[-1] - median[len(seen.time_days) - 1]).clip(0, 100)
-            evidence, rule = f"recipe and first {early_days:g} days", "median curve from the last point"
-            yield _points(evidence, prediction, curve, rule, baseline, last_days)
+        seen = cuts[curve.name]
+        if seen is None or len(seen.time_days) == len(curve.time_days):
+            continue
+        median = median_curve(library, curve.time_days)
+        baseline = (median + seen.release_pct[-1] - median[len(seen.time_days) - 1]).clip(0, 100)
+        evidence = f"recipe and first {early_days:g} days"
+        yield _points(evidence, prediction, curve, "median curve from the last point", baseline, seen.time_days[-1])
 
 
 def _from_other_batches(model: CurveModel, test: TrainingSet) -> Iterator[pd.DataFrame]:
@@ -157,7 +162,8 @@ def _points(
     evidence: str, prediction: Prediction, curve: Curve, rule: str, baseline: Floats, after_days: float = 0
 ) -> pd.DataFrame:
     later = curve.time_days > after_days
-    lower, middle, upper = (line[0] for line in prediction.of([curve.name]).spread.band(curve.time_days[later]))
+    spread = prediction.spread.take([prediction.names.index(curve.name)])
+    lower, middle, upper = (line[0] for line in spread.band(curve.time_days[later]))
     return pd.DataFrame(
         {
             "evidence": evidence,

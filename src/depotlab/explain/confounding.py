@@ -11,6 +11,7 @@ from depotlab.core.arrays import Floats
 from depotlab.core.columns import numbers_of
 from depotlab.core.formulations import label_of
 from depotlab.core.result import cell_text
+from depotlab.learning.encoding import level_key
 
 # Two columns are confounded if one explains this share of the other's variance.
 CONFOUNDED_R2 = 0.9
@@ -53,7 +54,7 @@ def _of_numbers(name: str, values: Floats) -> list[Contrast]:
 
 
 def _of_names(name: str, column: "pd.Series[Any]") -> list[Contrast]:
-    keys = column.map(lambda text: str(text).strip().casefold(), na_action="ignore")
+    keys = column.map(level_key, na_action="ignore")
     spellings = column.groupby(keys).first()
     contrasts = []
     for key in spellings.index[1:] if len(spellings) <= MAX_LEVELS else []:

@@ -10,7 +10,7 @@ from depotlab.core.mass_balance import ENCAPSULATION, LOADING, RATIO, TIED, load
 from depotlab.core.progress import Progress, silent
 from depotlab.learning.encoding import QUANTILE_LEVELS, Encoder, NumberInput
 
-ROWS_AT_ONCE = 6_000
+ROWS_AT_ONCE = 30_000
 # A short table can afford more orders, up to about this many evaluations in all.
 SPARE_ROWS, MAX_ROUNDS = 1_800, 8
 

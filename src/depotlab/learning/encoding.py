@@ -9,11 +9,17 @@ import pandas as pd
 
 from depotlab.core.arrays import Floats
 from depotlab.core.errors import InputError
+from depotlab.core.names import plain_spelling
 
 MAX_LEVELS = 30
 # Above this skewness a non-negative column is spread over orders of magnitude, and is taken in logs.
 LOG_SKEWNESS = 1.0
 QUANTILE_LEVELS = np.linspace(0, 1, 11)
+
+
+def level_key(value: object) -> str:
+    """What stays of a text value whatever its letter case, its spacing, or a full stop after it."""
+    return plain_spelling(" ".join(str(value).split()))
 
 
 @dataclass(frozen=True)
@@ -82,7 +88,7 @@ class NumberInput:
 
 @dataclass(frozen=True)
 class TextInput:
-    """A text column: one matrix column for each of its commoner values, whatever their letter case."""
+    """A text column: one matrix column for each of its commoner values, however they are spelt."""
 
     name: str
     levels: Sequence[str]
@@ -92,7 +98,7 @@ class TextInput:
     def fit(cls, name: str, column: "pd.Series[Any]") -> "TextInput":
         """Keep the commonest values, each under its first spelling."""
         spellings = column.dropna().astype(str).str.strip()
-        groups = spellings.groupby(spellings.str.casefold())
+        groups = spellings.groupby(spellings.map(level_key))
         counts = groups.size().sort_values(ascending=False, kind="stable").head(MAX_LEVELS)
         return cls(name, groups.first()[counts.index].tolist(), (counts / len(spellings)).tolist())
 
@@ -103,9 +109,11 @@ class TextInput:
 
     def encode(self, column: "pd.Series[Any]") -> Floats:
         """(row, level) indicators less their training shares; NaN where missing or never seen."""
-        position = {level.casefold(): index for index, level in enumerate(self.levels)}
-        codes = np.array([position.get(str(value).strip().casefold(), -1) for value in column.tolist()], dtype=int)
-        return np.where(codes[:, None] < 0, np.nan, np.eye(self.width)[codes] - np.array(self.shares))
+        position = {level_key(level): index for index, level in enumerate(self.levels)}
+        codes, spellings = pd.factorize(column, use_na_sentinel=False)
+        levels = np.array([position.get(level_key(text), -1) for text in spellings], dtype=int)
+        rows = np.where(levels[:, None] < 0, np.nan, np.eye(self.width)[levels] - np.array(self.shares))
+        return np.asarray(rows[codes])
 
 
 Input = NumberInput | TextInput

@@ -1,12 +1,13 @@
-"""Fitted scikit-learn trees as plain arrays, so that they can be stored without pickle and run without it."""
+"""Fitted trees as plain arrays, so that they are stored without pickle and run without scikit-learn."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from depotlab.core.arrays import Floats, Ints
+from depotlab.core.arrays import Bools, Floats, Ints
 from depotlab.learning.model_file import Arrays
 
 # Rows times trees in one pass: small enough to stay in the processor's cache.
@@ -45,6 +46,19 @@ class Forest:
         )
 
     @classmethod
+    def joined(cls, forests: Sequence["Forest"]) -> "Forest":
+        """The trees of several."""
+        first_nodes = np.cumsum([0, *(len(forest.feature) for forest in forests[:-1])]).tolist()
+        placed = list(zip(forests, first_nodes, strict=True))
+        return cls(
+            roots=np.concatenate([forest.roots + first for forest, first in placed]),
+            feature=np.concatenate([forest.feature for forest in forests]),
+            threshold=np.concatenate([forest.threshold for forest in forests]),
+            children=np.concatenate([forest.children + first for forest, first in placed]),
+            value=np.concatenate([forest.value for forest in forests]),
+        )
+
+    @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Forest":
         """The reverse of `to_arrays`."""
         return cls(**arrays)
@@ -53,34 +67,70 @@ class Forest:
         """For a model file."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
-    def splits_only(self) -> "Forest":
-        """Without the leaves' values, for a caller that asks only which leaf a row reaches."""
-        return replace(self, value=np.empty((len(self.value), 0)))
-
     def leaves(self, inputs: Floats, stand_ins: Floats | None = None) -> Ints:
         """The leaf that each row reaches in each tree, (row, tree). `stand_ins`, (tree, input), replace NaN."""
         rows, trees = len(inputs), len(self.roots)
         # scikit-learn compares single-precision inputs with its thresholds.
         values = np.ascontiguousarray(inputs, dtype=np.float32)
-        start = np.arange(rows).repeat(trees) * inputs.shape[1]
+        # All rows pass one tree before the next, which keeps its nodes in the processor's cache.
+        row_starts = np.tile(np.arange(rows), trees) * inputs.shape[1]
         if stand_ins is not None and np.isnan(values).any():
-            values = np.where(np.isnan(values[:, None]), stand_ins, values[:, None])
-            start = np.arange(rows * trees) * inputs.shape[1]
-        found: Ints = np.tile(self.roots, rows)
-        walking, node = np.arange(len(found)), found
-        # A path visits no node twice, which also ends the walk in a damaged file.
-        for _ in range(len(self.feature)):
-            for _ in range(STEPS_BETWEEN_CHECKS):
-                goes_right = values.take(start + self.feature.take(node)) > self.threshold.take(node)
-                node = self.children.take(2 * node + goes_right)
-            found[walking] = node
-            if not len(inner := np.flatnonzero(self.children.take(2 * node) != node)):
-                break
-            walking, node, start = walking[inner], node[inner], start[inner]
-        return found.reshape(rows, trees)
+            values = np.where(np.isnan(values), stand_ins[:, None], values)
+            row_starts = np.arange(trees * rows) * inputs.shape[1]
+        found = self._branches.walk(self.roots.repeat(rows), values, row_starts)
+        return np.ascontiguousarray(found.reshape(trees, rows).T, self.roots.dtype)
 
     def predict(self, inputs: Floats) -> Floats:
         """The mean over trees, (row, output)."""
         step = max(1, CHUNK // len(self.roots))
         parts = [self.value[self.leaves(inputs[at : at + step])].mean(axis=1) for at in range(0, len(inputs), step)]
         return np.concatenate(parts) if parts else self.value[:0]
+
+    @cached_property
+    def _branches(self) -> "_Branches":
+        # Rounded down, a threshold parts single-precision values just as it did.
+        threshold = self.threshold.astype(np.float32)
+        threshold = np.where(threshold > self.threshold, np.nextafter(threshold, np.float32(-np.inf)), threshold)
+        return _Branches(
+            feature=self.feature.astype(np.intp).repeat(2),
+            threshold=threshold.repeat(2),
+            child=2 * self.children.astype(np.intp).ravel(),
+            is_inner=(self.children[:, 0] != np.arange(len(self.children))).repeat(2),
+            balanced_depth=int(np.log2(len(self.children) / len(self.roots))),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class _Branches:
+    """A forest laid out for walking. Node n has its left branch at 2n and its right one at 2n + 1."""
+
+    feature: Ints
+    threshold: Floats
+    child: Ints
+    """The left branch of the node that each branch leads to."""
+    is_inner: Bools
+    balanced_depth: int
+    """Few paths are shorter, so none is checked for its end before."""
+
+    def walk(self, roots: Ints, values: Floats, row_starts: Ints) -> Ints:
+        """The leaf below each root, for the row that begins at that place in the flattened `values`."""
+        branch = 2 * roots.astype(np.intp)
+        found = np.empty_like(branch)
+        walking = np.arange(len(branch))
+        steps = self.balanced_depth + 1
+        # A path visits no node twice, which also ends the walk in a damaged file.
+        for _ in range(len(self.child)):
+            for _ in range(steps):
+                places = self.feature.take(branch)
+                places += row_starts
+                branch += values.take(places) > self.threshold.take(branch)
+                branch = self.child.take(branch)
+            found[walking] = branch
+            unfinished = np.flatnonzero(self.is_inner.take(branch))
+            if not len(unfinished):
+                break
+            walking = walking.take(unfinished)
+            branch = branch.take(unfinished)
+            row_starts = row_starts.take(unfinished)
+            steps = STEPS_BETWEEN_CHECKS
+        return found // 2

@@ -1,14 +1,16 @@
 """Whether rows of formulations tables hold the same drug."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from depotlab.chemistry.descriptors import descriptors_of, parent_of
-from depotlab.core.arrays import Bools, Floats, Ints
-from depotlab.core.columns import numbers_of, texts_of
+from depotlab.chemistry.drugs import drug_key
+from depotlab.chemistry.proteins import residues_of
+from depotlab.core.arrays import Bools, Floats, Ints, Objects
+from depotlab.core.columns import numbers_of
 
 NOT_GIVEN = -1
 # Held out, peptides up to the size of insulin are served better by the small molecules' model: see the model card.
@@ -24,20 +26,19 @@ class Drugs:
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Drugs":
-        """Letter case, a salt and the way that a SMILES is written make no difference."""
-        names = [text.casefold() or None for text in texts_of(table, "drug")]
-        all_smiles = texts_of(table, "smiles")
-        molecules = {smiles: _molecule(smiles) for smiles in set(all_smiles) - {""}}
-        sequences = texts_of(table, "sequence")
-        structures = [
-            molecules.get(smiles) or sequence.upper() or None
-            for smiles, sequence in zip(all_smiles, sequences, strict=True)
-        ]
-        return cls(pd.factorize(np.array(names, object))[0], pd.factorize(np.array(structures, object))[0])
+        """Letter case, punctuation, a synonym, a salt and the way that a SMILES is written make no difference."""
+        molecules = _keys(table, "smiles", _molecule)
+        structures = np.where(pd.isna(molecules), _keys(table, "sequence", residues_of), molecules)
+        return cls(pd.factorize(_keys(table, "drug", drug_key))[0], pd.factorize(structures)[0])
 
     def take(self, rows: Ints) -> "Drugs":
         """Some of the rows."""
         return Drugs(self.name[rows], self.structure[rows])
+
+    def numbers(self) -> Ints:
+        """One for each drug, from 0. A drug can go by several names, so its structure comes first."""
+        by_name = NOT_GIVEN - 1 - self.name
+        return pd.factorize(np.where(self.structure == NOT_GIVEN, by_name, self.structure))[0]
 
     def same_as(self, others: "Drugs") -> Bools:
         """(row, other row): the name or the structure agrees, or there is nothing to compare."""
@@ -46,6 +47,16 @@ class Drugs:
         same_name = both_named & (self.name[:, None] == others.name)
         same_structure = both_drawn & (self.structure[:, None] == others.structure)
         return np.asarray(same_name | same_structure | ~(both_named | both_drawn))
+
+
+def _keys(table: pd.DataFrame, column: str, key_of: Callable[[str], str]) -> Objects:
+    """For each row, the key of its text, or None for a gap."""
+    if column not in table:
+        return np.full(len(table), None)
+    codes, texts = pd.factorize(table[column])
+    keys = [key_of(str(text).strip()) if str(text).strip() else None for text in texts]
+    # A gap has the code -1, which is the last.
+    return np.array([*keys, None], object)[codes]
 
 
 def _molecule(smiles: str) -> str:

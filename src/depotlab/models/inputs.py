@@ -21,6 +21,7 @@ from depotlab.core.mass_balance import with_loading
 from depotlab.core.result import listed
 from depotlab.learning.encoding import Encoder, NumberInput
 from depotlab.learning.model_file import hash_tables
+from depotlab.models.drugs import Drugs
 from depotlab.tables import TableSource, names_a_record, read_formulations, read_measurements, settled
 
 
@@ -47,12 +48,11 @@ class TrainingSet:
 
     def groups(self, split: str) -> Ints:
         """A number for each row's formulation, drug or study. Rows that lack one share a number."""
-        # One molecule can go by several names, so its structure comes first.
-        columns = [name for name in (("smiles", "drug") if split == "drug" else (split,)) if name in self.recipes]
-        labels = (
-            self.recipes[columns].astype(object).bfill(axis=1).iloc[:, 0] if columns else pd.Series([0] * len(self))
-        )
-        return pd.factorize(labels, use_na_sentinel=False)[0]
+        if split == "drug":
+            return Drugs.of(self.recipes).numbers()
+        if split not in self.recipes:
+            return np.zeros(len(self), int)
+        return pd.factorize(self.recipes[split], use_na_sentinel=False)[0]
 
     def strictest_split(self, folds: int) -> str:
         """Study, else drug, else formulation: the first that gives each fold a group and always leaves half."""

@@ -1,11 +1,12 @@
 """Step 4: from a belief to quantiles that start at 0, never fall, and pass through a batch's own points."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from depotlab.core.arrays import Floats, in_chunks, interpolate_last_axis, never_falling
-from depotlab.core.spread import NORMAL_SCORES, Spread
+from depotlab.core.arrays import Floats, interpolate_last_axis, never_falling
+from depotlab.core.spread import NORMAL_SCORES, Levels, Rows, Spread, detailed_among
 from depotlab.models.default.belief import BAND_SCORE, Belief
 from depotlab.models.default.constants import Constants
 from depotlab.models.default.grid import GRID_DAYS, from_logit, pct_per_logit, to_logit
@@ -14,18 +15,58 @@ from depotlab.models.default.points import Points
 GRID_FROM_ZERO = np.append(0.0, GRID_DAYS)
 # Student's t with 5 degrees of freedom at the spread's levels, scaled to a normal 90% band: misses have long tails.
 LEVEL_SCORES = (BAND_SCORE / 2.015 * np.array([-3.365, -2.015, -0.727, 0, 0.727, 2.015, 3.365])).astype(np.float32)
-ROWS_AT_ONCE = 200
+# Up to this many rows, the quantiles are kept. They take 3 kB a row.
+MAX_HELD_ROWS = 5_000
 
 
 def spread_of(belief: Belief, widenings: Floats, points: Mapping[int, Points], constants: Constants) -> Spread:
     """Each row's doubt is multiplied by its calibrated widening. `points` are by row."""
-    quantiles_pct = np.zeros((len(widenings), len(LEVEL_SCORES), len(GRID_FROM_ZERO)), np.float32)
-    for rows in in_chunks(np.arange(len(widenings)), ROWS_AT_ONCE):
-        quantiles_pct[rows, :, 1:] = _quantiles_pct(belief.take(rows), widenings[rows], constants)
-    detailed = {row: _through_points(quantiles_pct[row], own, constants) for row, own in points.items()}
-    for row, spread in detailed.items():
-        quantiles_pct[row] = spread.quantiles_pct[0][:, np.searchsorted(spread.grid_days, GRID_FROM_ZERO)]
-    return Spread(GRID_FROM_ZERO, quantiles_pct, detailed)
+    forecasts = _Quantiles(belief, widenings.astype(np.float32), {}, constants)
+    forecasts_pct = Spread(GRID_FROM_ZERO, forecasts.take(list(points))).quantiles_pct
+    detailed = {}
+    for forecast_pct, (row, own) in zip(forecasts_pct, points.items(), strict=True):
+        detailed[row] = _through_points(forecast_pct, own, constants)
+    quantiles = replace(forecasts, detailed=detailed)
+    if len(quantiles) > MAX_HELD_ROWS:
+        return Spread(GRID_FROM_ZERO, quantiles, detailed)
+    return Spread(GRID_FROM_ZERO, Spread(GRID_FROM_ZERO, quantiles).quantiles_pct, detailed)
+
+
+@dataclass(frozen=True, eq=False)
+class _Quantiles:
+    """A belief's quantiles on the shared grid, worked out when they are read."""
+
+    belief: Belief
+    widenings: Floats
+    detailed: Mapping[int, Spread]
+    """By row, those of a measured batch."""
+    constants: Constants
+
+    def __len__(self) -> int:
+        return len(self.widenings)
+
+    def take(self, rows: Rows) -> "_Quantiles":
+        detailed = detailed_among(self.detailed, rows, len(self))
+        return _Quantiles(self.belief.take(rows), self.widenings[rows], detailed, self.constants)
+
+    def at_levels(self, levels: Levels) -> Floats:
+        scores = LEVEL_SCORES[levels]
+        quantiles_pct = np.zeros((len(self), len(scores), len(GRID_FROM_ZERO)), np.float32)
+        middle_pct = self.belief.middle_pct
+        middle = to_logit(middle_pct)
+        sd_below = self._with_assay(self.belief.sd_below) if (scores < 0).any() else 0
+        sd_above = self._with_assay(self.belief.sd_above) if (scores > 0).any() else 0
+        for at, score in enumerate(scores):
+            release_pct = from_logit(middle + score * (sd_below if score < 0 else sd_above))
+            quantiles_pct[:, at, 1:] = never_falling(release_pct)
+        for row, own in self.detailed.items():
+            quantiles_pct[row] = own.quantiles_pct[0, levels][:, np.searchsorted(own.grid_days, GRID_FROM_ZERO)]
+        return quantiles_pct
+
+    def _with_assay(self, sd: Floats) -> Floats:
+        middle_pct = self.belief.middle_pct
+        assay_sd = assay_sd_pct(middle_pct, self.constants) / pct_per_logit(middle_pct)
+        return np.asarray(np.sqrt((self.widenings[:, None] * sd) ** 2 + assay_sd**2))
 
 
 def assay_sd_pct(release_pct: Floats, constants: Constants) -> Floats:
@@ -41,17 +82,6 @@ def widening_needed(
     assay_sd = assay_sd_pct(middle_pct, constants) / pct_per_logit(middle_pct)
     sd_needed = np.sqrt(np.maximum((miss / BAND_SCORE) ** 2 - assay_sd**2, 0))
     return np.asarray(sd_needed / np.maximum(np.where(miss > 0, sd_above, sd_below), 1e-6))
-
-
-def _quantiles_pct(belief: Belief, widenings: Floats, constants: Constants) -> Floats:
-    """(row, level, grid)"""
-    assay_variance = (assay_sd_pct(belief.middle_pct, constants) / pct_per_logit(belief.middle_pct)) ** 2
-    widening = widenings.astype(np.float32)[:, None]
-    below = np.sqrt((widening * belief.sd_below) ** 2 + assay_variance)[:, None]
-    above = np.sqrt((widening * belief.sd_above) ** 2 + assay_variance)[:, None]
-    scores = LEVEL_SCORES[:, None]
-    logits = to_logit(belief.middle_pct)[:, None] + scores * np.where(scores < 0, below, above)
-    return never_falling(from_logit(logits))
 
 
 def _through_points(forecast_pct: Floats, points: Points, constants: Constants) -> Spread:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from depotlab.core.arrays import Floats, Ints
-from depotlab.core.spread import NORMAL_SCORES, UPPER
+from depotlab.core.spread import NORMAL_SCORES, UPPER, Rows
 from depotlab.models.default.grid import GRID_DAYS, LOG_GRID, from_logit, to_logit, values_at
 
 BAND_SCORE = float(NORMAL_SCORES[UPPER])
@@ -34,7 +34,7 @@ class Belief:
         above = np.maximum(to_logit(upper_pct) - middle, 0) / BAND_SCORE
         return cls(middle_pct, below, above)
 
-    def take(self, rows: Ints) -> "Belief":
+    def take(self, rows: Rows) -> "Belief":
         """Some of the rows."""
         return Belief(self.middle_pct[rows], self.sd_below[rows], self.sd_above[rows])
 

@@ -11,6 +11,7 @@ import pandas as pd
 from depotlab.core.arrays import Bools, Floats, Ints
 from depotlab.core.errors import unknown_choice
 from depotlab.core.formulations import IDENTIFIERS, OUTCOMES, QUANTITIES
+from depotlab.learning.encoding import level_key
 from depotlab.models.default.constants import Constants
 from depotlab.tables import names_a_record
 
@@ -62,7 +63,7 @@ def _holds_dates(column: "pd.Series[Any]") -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Columns:
-    """Inputs as numbers (row, column), NaN where missing. Text is numbered, whatever its letter case."""
+    """Inputs as numbers (row, column), NaN where missing. Text is numbered, however it is spelt."""
 
     names: tuple[str, ...]
     is_text: Bools
@@ -101,7 +102,7 @@ class Columns:
 
 def _numbered(column: "pd.Series[Any]") -> Floats:
     codes, spellings = pd.factorize(column)
-    levels = pd.factorize(np.array([str(text).strip().casefold() for text in spellings], object))[0]
+    levels = pd.factorize(np.array([level_key(text) for text in spellings], object))[0]
     # A gap has the code -1, which is the last.
     return np.asarray(np.append(levels, np.nan)[codes])
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from depotlab.core.arrays import Floats
+from depotlab.core.arrays import Floats, Ints
 
 GRID_DAYS = np.geomspace(0.01, 2000, 112)
 LOG_GRID = np.log(GRID_DAYS)
@@ -14,12 +14,22 @@ CEILING_PCT = 106
 
 def values_at(lines: Floats, log_days: Floats) -> Floats:
     """Lines (row, grid) at times that are shared (time) or each row's own (row, time). They are level past the ends."""
+    left, share = grid_places(log_days)
+    return read_between(lines, left + len(GRID_DAYS) * np.arange(len(lines))[:, None], share)
+
+
+def grid_places(log_days: Floats) -> tuple[Ints, Floats]:
+    """The column of the grid before each time, and the time's share of the way to the next."""
     position = ((log_days - LOG_GRID[0]) / LOG_STEP).astype(np.float32).clip(0, len(GRID_DAYS) - 1)
-    left = np.minimum(position.astype(np.int32), len(GRID_DAYS) - 2)
-    flat_left = left + len(GRID_DAYS) * np.arange(len(lines))[:, None]
-    start = lines.take(flat_left)
-    end = lines.take(flat_left + 1)
-    return np.asarray(start + (position - left).astype(lines.dtype) * (end - start))
+    left = np.minimum(np.floor(position), len(GRID_DAYS) - 2)
+    return left.astype(np.int32), position - left
+
+
+def read_between(lines: Floats, places: Ints, share: Floats) -> Floats:
+    """A share of the way from some places in the flattened lines to the places after them."""
+    flat = lines.ravel()
+    start = flat.take(places)
+    return np.asarray(start + share * (flat[1:].take(places) - start))
 
 
 def to_logit(release_pct: Floats) -> Floats:

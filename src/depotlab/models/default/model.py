@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from depotlab.core.arrays import Bools, Floats, in_chunks, interpolate_last_axis
+from depotlab.core.arrays import Bools, Floats, interpolate_last_axis
 from depotlab.core.curves import checked_times
 from depotlab.core.errors import InputError
 from depotlab.core.files import PathLike
@@ -22,12 +22,13 @@ from depotlab.models.default import band, notes, storage
 from depotlab.models.default.columns import input_columns
 from depotlab.models.default.constants import Constants
 from depotlab.models.default.evidence import Known, Score
+from depotlab.models.default.grid import GRID_DAYS
 from depotlab.models.default.points import Points
 from depotlab.models.default.prior import Prior
 from depotlab.models.default.recipes import Recipes, Scope
 from depotlab.models.default.request import Request
 from depotlab.models.default.siblings import MAX_SIBLINGS
-from depotlab.models.default.steps import MAX_WEIGHTS_AT_ONCE, Answer, answer_for
+from depotlab.models.default.steps import Answer, answer_for
 from depotlab.models.drugs import with_mass_for
 from depotlab.models.inputs import TrainingSet, read_measured, read_recipes
 from depotlab.tables import TableSource
@@ -73,6 +74,7 @@ class Model:
         constants: Constants | None = None,
         supporting: TrainingSet | None = None,
         scores: Sequence[Score] | None = None,
+        only_for: pd.DataFrame | None = None,
     ) -> "Model":
         """Train on recipes and their curves.
 
@@ -83,6 +85,7 @@ class Model:
             constants: In place of the usual ones, as when a benchmark switches a component off.
             supporting: More curves for the prior alone. They are neither analogues nor scored.
             scores: Held-out scores that are known already, so that they are not measured.
+            only_for: The only recipes that will be asked for, so that no band is calibrated that they cannot need.
         """
         from threadpoolctl import threadpool_limits
 
@@ -94,10 +97,19 @@ class Model:
         split = data.strictest_split(training.MIN_FOLDS)
         remembers = split == "formulation" and len(data) <= MAX_SIBLINGS
         table = training.Table.of(everything, len(data), scope, constants)
+        recipeless_too = only_for is None or not Recipes.of(only_for, scope, []).is_described.all()
         # The matrices are small, and threads would only wait for each other.
         with threadpool_limits(1):
             if scores is None:
-                scores = training.held_out_scores(table, data.groups(split), remembers, seed, constants, progress)
+                scores = training.held_out_scores(
+                    table,
+                    data.groups(split),
+                    seed,
+                    constants,
+                    progress,
+                    remembers=remembers,
+                    recipeless_too=recipeless_too,
+                )
             prior = table.fit_prior(np.arange(len(data)), seed, constants)
         return cls(
             encoder=Encoder.fit(everything.inputs),
@@ -186,12 +198,12 @@ class Model:
         recipes = with_mass_for(recipes, self.encoder.names)
         if self.remembered is not None:
             middle_pct = self.work_on(Request.of(recipes, {})).answer.belief.middle_pct
+            columns = np.arange(len(GRID_DAYS))
         else:
-            everyone = Recipes.of(recipes, self.scope, [])
-            chunks = in_chunks(np.arange(len(recipes)), MAX_WEIGHTS_AT_ONCE // len(self.prior.curves))
-            parts = (everyone.take(rows) for rows in chunks)
-            middle_pct = np.vstack([self.prior.middle_pct(part, self.prior.curve_weights(part)) for part in parts])
-        return interpolate_last_axis(times_days, band.GRID_FROM_ZERO, np.pad(middle_pct, [(0, 0), (1, 0)]))
+            after = np.searchsorted(GRID_DAYS, times_days)
+            columns = np.unique(np.append(after - 1, after).clip(0, len(GRID_DAYS) - 1))
+            middle_pct = self.prior.middle_at_pct(Recipes.of(recipes, self.scope, []), columns)
+        return interpolate_last_axis(times_days, np.append(0, GRID_DAYS[columns]), np.pad(middle_pct, [(0, 0), (1, 0)]))
 
     def work_on(self, request: Request, use: Sequence[str] = ()) -> Working:
         """Run the first three steps."""

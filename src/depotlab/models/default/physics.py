@@ -67,9 +67,9 @@ class Stretch:
         effects = steps * slopes
         return cls(effects[:, IS_POLYMER].sum(axis=1), effects[:, ~IS_POLYMER].sum(axis=1))
 
-    def source_log_days(self) -> Floats:
-        """(curve, grid): the time of the unstretched curve that each grid time shows."""
-        return _earlier_by(LOG_GRID - self.whole[:, None], self.polymer[:, None])
+    def source_log_days(self, log_days: Floats = LOG_GRID) -> Floats:
+        """(curve, time): the time of the unstretched curve that each time shows."""
+        return _earlier_by(log_days - self.whole[:, None], self.polymer[:, None])
 
     def stretched_log_days(self) -> Floats:
         """(curve, grid): the time to which each grid time of the unstretched curve is moved."""

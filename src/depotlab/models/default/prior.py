@@ -4,25 +4,27 @@ The polymer's stretch is taken out of every training curve. Extra trees on the o
 most like a recipe. Their mean is then stretched to that recipe's polymer, size and temperature.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from depotlab.core.arrays import Bools, Floats, Ints, never_falling
+from depotlab.learning.extra_trees import Rules, grow_extra_trees
 from depotlab.learning.forest import Forest
 from depotlab.learning.model_file import Arrays, part, prefixed
 from depotlab.models.default.belief import Belief
 from depotlab.models.default.constants import Constants
-from depotlab.models.default.grid import GRID_DAYS, LOG_GRID, to_logit, values_at
+from depotlab.models.default.grid import GRID_DAYS, LOG_GRID, grid_places, read_between, to_logit, values_at
+from depotlab.models.default.ladder import Ladder
 from depotlab.models.default.physics import TEMPERATURE, Stretch, fit_slopes, slope_sds
 from depotlab.models.default.recipes import Recipes
 
 # Past this many training curves, larger leaves keep the trees' size in check.
 MAX_LEAVES = 1_000
 TREE_LOG_DAYS = np.linspace(np.log(0.05), np.log(200), 15)
-POLYMER_KNOT_STEP = 0.3
+MAX_WEIGHTS_AT_ONCE = 250_000
 ERODED_PCT = 85
 # Few training curves lie past these quantiles of a figure of the polymer.
 USUAL_QUANTILES = (0.05, 0.95)
@@ -62,8 +64,6 @@ class Prior:
     @classmethod
     def fit(cls, recipes: Recipes, curves: TrainingCurves, seed: int, constants: Constants) -> "Prior":
         """Fit the slopes, then grow the trees. A large study counts for less than its batches, which are alike."""
-        from sklearn.tree import ExtraTreeRegressor
-
         rng = np.random.default_rng(seed)
         studies = np.unique(recipes.identities.study, return_inverse=True)[1]
         drugs = recipes.identities.drugs
@@ -75,16 +75,12 @@ class Prior:
         inputs = _at_least_one_column(recipes.tree_inputs)
         stand_ins = _stand_ins(inputs, constants.trees, rng)
         weights = np.bincount(studies)[studies] ** -0.5
-        trees = []
-        for stand_in in stand_ins:
-            tree = ExtraTreeRegressor(
-                max_features=max(constants.inputs_tried_share, min(1.0, 2 / inputs.shape[1])),
-                min_samples_leaf=1 + len(inputs) // MAX_LEAVES,
-                random_state=int(rng.integers(2**31)),
-            )
-            filled = np.where(np.isnan(inputs), stand_in, inputs).astype(np.float32)
-            trees.append(tree.fit(filled, shapes_pct, weights, check_input=False))
-        forest = Forest.from_trees(trees).splits_only()
+        width = inputs.shape[1]
+        rules = Rules(
+            inputs_tried=max(int(constants.inputs_tried_share * width), min(width, 2)),
+            min_leaf_rows=1 + len(inputs) // MAX_LEAVES,
+        )
+        forest = grow_extra_trees(inputs, stand_ins, shapes_pct, weights, rules, rng)
         leaves = forest.leaves(inputs, stand_ins)
         return cls(curves, steps, slopes, forest, leaves, stand_ins, constants)
 
@@ -133,36 +129,47 @@ class Prior:
 
     def curve_weights(self, recipes: Recipes) -> Floats:
         """(recipe, training curve): the share of the trees in which the two end in one leaf. Rows add up to 1."""
-        leaves = self.forest.leaves(_at_least_one_column(recipes.tree_inputs), self.stand_ins).ravel()
-        members = self._leaf_members
-        sizes = members.sizes[leaves]
-        # One entry for each curve in each leaf that was reached.
-        place_in_leaf = np.arange(sizes.sum()) - np.repeat(sizes.cumsum() - sizes, sizes)
-        curves = members.curves[np.repeat(members.starts[leaves], sizes) + place_in_leaf]
-        count, trees = self.leaves.shape
-        rows = np.repeat(np.arange(len(leaves)) // trees, sizes)
-        votes = np.bincount(rows * count + curves, np.repeat(1 / sizes, sizes), len(recipes) * count)
-        return np.asarray(votes.reshape(len(recipes), count) / trees, np.float32)
+        leaves = self.forest.leaves(_at_least_one_column(recipes.tree_inputs), self.stand_ins)
+        return self._leaf_members.shares_in(leaves, len(self.curves))
 
     def middle_pct(self, recipes: Recipes, curve_weights: Floats) -> Floats:
         """(recipe, grid). It can only slow down as the polymer gets slower."""
+        ladder = self._ladder
         stretch = self.stretch_of(recipes)
-        knots = self._polymer_knots
-        means_pct = np.empty((len(knots), len(recipes), len(LOG_GRID)), np.float32)
-        for at, knot in enumerate(knots):
-            np.matmul(curve_weights, knot.weighted_lines_pct, out=means_pct[at])
-            means_pct[at] /= (curve_weights @ knot.likeness)[:, None]
-        _make_falling(means_pct)
-
-        position = np.interp(stretch.polymer, [knot.log_time for knot in knots], np.arange(len(knots)))
-        left = np.minimum(position.astype(int), len(knots) - 2)
+        means_pct = ladder.means_pct(curve_weights)
+        lower_rung, share = ladder.place_of(stretch)
         rows = np.arange(len(recipes))
-        share = (position - left).astype(np.float32)[:, None]
-        mean_pct = (1 - share) * means_pct[left, rows] + share * means_pct[left + 1, rows]
+        mean_pct = (1 - share) * means_pct[lower_rung, rows] + share * means_pct[lower_rung + 1, rows]
+        return never_falling(ladder.stretch_left(stretch).applied(mean_pct))
 
-        within_knots = stretch.polymer.clip(knots[0].log_time, knots[-1].log_time)
-        in_the_mean = (1 - self.constants.guaranteed_physics_share) * within_knots
-        return never_falling(Stretch(stretch.polymer - in_the_mean, stretch.whole).applied(mean_pct))
+    def middle_at_pct(self, recipes: Recipes, grid_columns: Ints) -> Floats:
+        """(recipe, column): some columns of `middle_pct`, for many recipes.
+
+        Recipes that differ only in their polymer share a walk through the trees, and no unneeded time is averaged.
+        """
+        ladder = self._ladder
+        stretch = self.stretch_of(recipes)
+        lower_rung, share = ladder.place_of(stretch)
+        left, time_share = grid_places(ladder.stretch_left(stretch).source_log_days(LOG_GRID[grid_columns]))
+        first_column = left.min()
+        ladder = ladder.cut_to(slice(first_column, left.max() + 2))
+        left -= first_column
+
+        middle_pct = np.empty(left.shape, np.float32)
+        for alike in _alike_rows(recipes.tree_inputs, self.rows_at_once):
+            means_pct = ladder.means_pct(self.curve_weights(recipes.take(alike.distinct)))
+            rows = alike.rows
+            on_rungs_pct = []
+            for rung in (lower_rung[rows], lower_rung[rows] + 1):
+                line_starts = np.ravel_multi_index((rung, alike.which, 0), means_pct.shape)
+                on_rungs_pct.append(read_between(means_pct, line_starts[:, None] + left[rows], time_share[rows]))
+            middle_pct[rows] = (1 - share[rows]) * on_rungs_pct[0] + share[rows] * on_rungs_pct[1]
+        return middle_pct
+
+    @property
+    def rows_at_once(self) -> int:
+        """As many recipes as have their curve weights in the processor's cache together."""
+        return max(MAX_WEIGHTS_AT_ONCE // len(self.curves), 1)
 
     def belief(self, recipes: Recipes, curve_weights: Floats) -> Belief:
         """The band is that of the like curves, and of all curves, as a few like ones can agree by chance."""
@@ -170,7 +177,7 @@ class Prior:
         logits = self._unstretched_logits
         like_mean = curve_weights @ logits
         like_variance = np.maximum(curve_weights @ logits**2 - like_mean**2, 0)
-        variance = like_variance + self.constants.all_curves_variance_share * (logits.var(axis=0) - like_variance)
+        variance = like_variance + self.constants.all_curves_variance_share * (self._logit_variance - like_variance)
         sd = self.stretch_of(recipes).applied(np.sqrt(variance))
         return Belief(middle_pct, sd, sd).with_timing_doubt(self.timing_sd(recipes))
 
@@ -194,6 +201,10 @@ class Prior:
         return to_logit(self.stretch.removed(self._eroded_lines_pct))
 
     @cached_property
+    def _logit_variance(self) -> Floats:
+        return np.asarray(self._unstretched_logits.var(axis=0))
+
+    @cached_property
     def _eroded_lines_pct(self) -> Floats:
         """Studies end, but the polymer goes on eroding: no recipe is expected to hold half its drug for ever."""
         tail_start_days = self.constants.erosion_tail_studies * self.curves.last_days[:, None]
@@ -208,21 +219,8 @@ class Prior:
         return _LeafMembers(curves, sizes.cumsum() - sizes, sizes)
 
     @cached_property
-    def _polymer_knots(self) -> Sequence["_PolymerKnot"]:
-        """Curves of like polymers count for more. That is worked out for a ladder of polymers, so that it can be
-        kept from ever making a slower polymer faster."""
-        constants, own = self.constants, self.stretch
-        fastest = own.polymer.min()
-        slowest = max(own.polymer.max(), fastest + 0.01)
-        knots = []
-        for log_time in np.linspace(fastest, slowest, 2 + int((slowest - fastest) / POLYMER_KNOT_STEP)):
-            likeness = np.exp(-np.abs(own.polymer - log_time) / constants.like_polymer_reach)
-            likeness += constants.unlike_polymer_weight
-            kept = (1 - constants.guaranteed_physics_share) * log_time
-            lines_pct = Stretch(own.polymer - kept, own.whole).removed(self._eroded_lines_pct)
-            likeness = likeness.astype(np.float32)
-            knots.append(_PolymerKnot(log_time, likeness, likeness[:, None] * lines_pct))
-        return knots
+    def _ladder(self) -> Ladder:
+        return Ladder.of(self._eroded_lines_pct, self.stretch, self.constants)
 
 
 @dataclass(frozen=True, eq=False)
@@ -232,24 +230,43 @@ class _LeafMembers:
     starts: Ints
     sizes: Ints
 
+    def shares_in(self, leaves: Ints, curve_count: int) -> Floats:
+        """(row, curve), for the leaves (row, tree) that were reached. A leaf's curves share its tree's vote."""
+        row_count, trees = leaves.shape
+        reached = leaves.ravel()
+        row_starts = (np.arange(row_count) * curve_count).repeat(trees)
+        sizes = self.sizes.take(reached)
+        starts = self.starts.take(reached)
+        votes = np.bincount(row_starts + self.curves.take(starts), 1 / sizes, row_count * curve_count)
+
+        # Most leaves hold one curve. Here is an entry for each further curve of those that hold more.
+        crowded = np.flatnonzero(sizes > 1)
+        further = sizes[crowded] - 1
+        entries = crowded.repeat(further)
+        place_in_leaf = 1 + np.arange(len(entries)) - (further.cumsum() - further).repeat(further)
+        np.add.at(votes, row_starts[entries] + self.curves[starts[entries] + place_in_leaf], 1 / sizes[entries])
+        return np.asarray(votes.reshape(row_count, curve_count), np.float32) / np.float32(trees)
+
 
 @dataclass(frozen=True, eq=False)
-class _PolymerKnot:
-    log_time: float
-    likeness: Floats
-    """Of each training curve's polymer to this one."""
-    weighted_lines_pct: Floats
-    """The training curves with this polymer, but for the guaranteed share of its stretch, times their likeness."""
+class _Alike:
+    """Some rows of a table, among which there are repeats."""
+
+    rows: Ints
+    distinct: Ints
+    """One row of each kind."""
+    which: Ints
+    """For each of `rows`, the place of its kind in `distinct`."""
 
 
-def _make_falling(means_pct: Floats) -> None:
-    """As `never_falling`, in place and downwards along a short first axis, for which a loop is far quicker."""
-    from_below = means_pct.copy()
-    for at in range(1, len(means_pct)):
-        np.minimum(from_below[at], from_below[at - 1], out=from_below[at])
-        np.maximum(means_pct[-at - 1], means_pct[-at], out=means_pct[-at - 1])
-    means_pct += from_below
-    means_pct /= 2
+def _alike_rows(inputs: Floats, kinds_at_once: int) -> Iterator[_Alike]:
+    """Every row once, together with all that have the same inputs."""
+    values = np.ascontiguousarray(_at_least_one_column(inputs), np.float32)
+    as_bytes = values.view(f"V{values[0].nbytes}").ravel()
+    order = np.argsort(as_bytes)
+    is_first = np.append(True, as_bytes[order[1:]] != as_bytes[order[:-1]])
+    for some in np.split(np.arange(len(order)), np.flatnonzero(is_first)[kinds_at_once::kinds_at_once]):
+        yield _Alike(rows=order[some], distinct=order[some[is_first[some]]], which=is_first[some].cumsum() - 1)
 
 
 def _medians(steps: Floats) -> Floats:

@@ -16,7 +16,6 @@ from depotlab.models.default.prior import Prior
 from depotlab.models.default.recipes import Recipes
 from depotlab.models.default.siblings import Group, groups_of
 
-MAX_WEIGHTS_AT_ONCE = 100_000
 MAX_PAIRS_AT_ONCE = 10_000
 
 
@@ -25,6 +24,7 @@ class Answer:
     """What is believed about the rows that were asked for, before the band is calibrated. The steps fill it in."""
 
     belief: Belief
+    with_outcomes: bool
     groups: list[Group] = field(default_factory=list)
     """Which batches each row learned from."""
     columns_used: set[str] = field(default_factory=set)
@@ -39,14 +39,22 @@ class Answer:
             self.outcomes[name][rows] = band
 
 
-def answer_for(prior: Prior, recipes: Recipes, points: Mapping[int, Points], asked: int, remembered: int = 0) -> Answer:
+def answer_for(
+    prior: Prior,
+    recipes: Recipes,
+    points: Mapping[int, Points],
+    asked: int,
+    remembered: int = 0,
+    *,
+    with_outcomes: bool = True,
+) -> Answer:
     """Predict the first `asked` rows of `recipes`, given the `points` of any rows.
 
     The last `remembered` rows are the model's own training batches, from which every row may learn.
     """
-    answer = Answer(Belief.blank(asked))
+    answer = Answer(Belief.blank(asked), with_outcomes)
     unmeasured = np.setdiff1d(np.arange(asked), list(points))
-    for rows in in_chunks(unmeasured, MAX_WEIGHTS_AT_ONCE // len(prior.curves)):
+    for rows in in_chunks(unmeasured, prior.rows_at_once):
         _from_recipes(answer, prior, recipes.take(rows), rows)
     if not points:
         return answer
@@ -67,9 +75,10 @@ def answer_for(prior: Prior, recipes: Recipes, points: Mapping[int, Points], ask
 def _from_recipes(answer: Answer, prior: Prior, targets: Recipes, rows: Ints) -> None:
     curve_weights = prior.curve_weights(targets)
     answer.belief.put(rows, prior.belief(targets, curve_weights))
-    bands = outcomes_from_training(prior, curve_weights, targets.columns)
-    described = targets.is_described
-    answer.put_outcomes(rows[described], {name: band[described] for name, band in bands.items()})
+    if answer.with_outcomes:
+        bands = outcomes_from_training(prior, curve_weights, targets.columns)
+        described = targets.is_described
+        answer.put_outcomes(rows[described], {name: band[described] for name, band in bands.items()})
 
 
 def _continued_batches(prior: Prior, recipes: Recipes, points: list[Points]) -> Batches:
@@ -79,7 +88,8 @@ def _continued_batches(prior: Prior, recipes: Recipes, points: list[Points]) -> 
 
 
 def _from_laboratory(answer: Answer, prior: Prior, targets: Recipes, siblings: Batches, group: Group) -> None:
-    constants, so_far = prior.constants, answer.belief.take(group.rows)
+    constants = prior.constants
+    so_far = answer.belief.take(group.rows)
     early = _early_release(prior, targets, so_far, siblings, group.last_days)
     laboratory = Laboratory(siblings, targets, prior.slopes, constants, early)
     for some in in_chunks(np.arange(len(targets)), MAX_PAIRS_AT_ONCE // len(siblings)):
@@ -89,8 +99,9 @@ def _from_laboratory(answer: Answer, prior: Prior, targets: Recipes, siblings: B
             belief = laboratory.beside_prior(some, so_far.take(some), targets.is_described[some])
         answer.belief.put(group.rows[some], belief)
 
-    bands = outcomes_from_batches(siblings.recipes.columns, targets.columns, laboratory.features, constants)
-    answer.put_outcomes(group.rows, bands)
+    if answer.with_outcomes:
+        bands = outcomes_from_batches(siblings.recipes.columns, targets.columns, laboratory.features, constants)
+        answer.put_outcomes(group.rows, bands)
     answer.groups.append(group)
     answer.columns_used.update(laboratory.features.names)
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from depotlab.core.arrays import Floats, Ints
 from depotlab.core.columns import numbers_of
@@ -14,6 +13,7 @@ from depotlab.core.formulations import OUTCOMES
 from depotlab.core.progress import Progress
 from depotlab.learning.folds import evenly_from_groups, group_folds, splits_of
 from depotlab.models.default.band import GRID_FROM_ZERO, widening_needed
+from depotlab.models.default.belief import Belief
 from depotlab.models.default.constants import Constants
 from depotlab.models.default.evidence import Known, Score
 from depotlab.models.default.grid import GRID_DAYS
@@ -23,13 +23,18 @@ from depotlab.models.default.recipes import Recipes, Scope
 from depotlab.models.default.steps import answer_for
 from depotlab.models.inputs import TrainingSet
 
-MIN_FOLDS, MAX_FOLDS, GROUPS_IN_A_FOLD = 5, 10, 8
+MIN_FOLDS = 5
+MAX_FOLDS = 10
+GROUPS_IN_A_FOLD = 8
 COVERAGE = 0.9
-MIN_WIDENING, MAX_WIDENING = 0.6, 3.0
+MIN_WIDENING = 0.6
+MAX_WIDENING = 3.0
 MIN_CURVES = 5
 MIN_STUDY_BATCHES = 4
-MAX_REPLAYED_CURVES, MAX_REPLAYED_BESIDE_BATCHES, MAX_REPLAYED_SIBLINGS = 200, 30, 30
-"""In each fold."""
+# In each fold.
+MAX_REPLAYED_CURVES = 200
+MAX_REPLAYED_BESIDE_BATCHES = 30
+MAX_REPLAYED_SIBLINGS = 30
 EARLY_SHARE = 0.1
 """Of the typical study's length, for the quoted error of a forecast."""
 LATER_MULTIPLES = (2.5, 5)
@@ -80,12 +85,35 @@ class _Question:
     day_multiple: float = 1
 
 
+@dataclass(frozen=True, eq=False)
+class _Misses:
+    """At those points of one held-out curve that the model was not shown."""
+
+    row: int
+    is_quoted: bool
+    """Whether they count in the error, and not only in the band."""
+    model_pct: Floats
+    baseline_pct: Floats
+    widenings: Floats
+    """What each point after time 0 needs to be inside the band."""
+
+
 def held_out_scores(
-    table: Table, groups: Ints, remembers: bool, seed: int, constants: Constants, progress: Progress
+    table: Table,
+    groups: Ints,
+    seed: int,
+    constants: Constants,
+    progress: Progress,
+    *,
+    remembers: bool,
+    recipeless_too: bool,
 ) -> list[Score]:
-    """Score each kind of evidence with whole `groups` held out. A model that `remembers` keeps its batches at hand."""
+    """Score each kind of evidence with whole `groups` held out.
+
+    A model that `remembers` keeps its batches at hand. Curves with no recipe are scored if `recipeless_too`.
+    """
     early_days = float(f"{EARLY_SHARE * np.median([batch.last_days for batch in table.points[: len(groups)]]):.1g}")
-    misses: dict[Known, list[pd.DataFrame]] = defaultdict(list)
+    misses: dict[Known, list[_Misses]] = defaultdict(list)
     rng = np.random.default_rng(seed)
     folds = int(np.clip(len(np.unique(groups)) // GROUPS_IN_A_FOLD, MIN_FOLDS, MAX_FOLDS))
     splits = splits_of(group_folds(groups, folds, seed))
@@ -95,9 +123,13 @@ def held_out_scores(
         progress("Training", done, len(splits) + 1)
         replay = _Replay(table, table.fit_prior(kept, seed, constants), kept if remembers else kept[:0], early_days)
         for question in _questions(hidden, groups, rng):
-            misses[question.known] += replay.misses(question)
-    scores = [_score(known, pd.concat(frames), groups) for known, frames in misses.items() if frames]
-    return [score for score in scores if score.curves >= MIN_CURVES]
+            if question.known.recipe or recipeless_too:
+                misses[question.known] += replay.misses(question)
+    return [_score(known, curves, groups) for known, curves in misses.items() if _quoted_count(curves) >= MIN_CURVES]
+
+
+def _quoted_count(misses: Sequence[_Misses]) -> int:
+    return len({curve.row for curve in misses if curve.is_quoted})
 
 
 def _questions(hidden: Ints, groups: Ints, rng: np.random.Generator) -> Iterator[_Question]:
@@ -129,58 +161,65 @@ class _Replay:
         self._early_days = 1.05 * early_days
         self._median_pct = np.append(0, np.median(prior.curves.lines_pct, axis=0))
 
-    def misses(self, question: _Question) -> list[pd.DataFrame]:
-        """A row for each measured point that the model was not shown."""
-        table, constants, known = self._table, self._prior.constants, question.known
-        seen_days = self._early_days * question.day_multiple
-        targets = [row for row in question.targets if not known.own_points or _can_be_cut(table.curves[row], seen_days)]
+    def misses(self, question: _Question) -> list[_Misses]:
+        """For each target that has points left to predict."""
+        seen_days = self._early_days * question.day_multiple if question.known.own_points else None
+        curves = self._table.curves
+        targets = [row for row in question.targets if seen_days is None or _can_be_cut(curves[row], seen_days)]
         if not targets:
             return []
+        belief = self._belief(question, targets, seen_days)
+        is_quoted = question.day_multiple == 1
+        return [self._misses_of(row, belief.take([at]), seen_days, is_quoted) for at, row in enumerate(targets)]
+
+    def _belief(self, question: _Question, targets: list[int], seen_days: float | None) -> Belief:
+        table = self._table
         rows = np.r_[targets, question.siblings, self._remembered]
         points = {at: table.points[row] for at, row in enumerate(rows) if at >= len(targets)}
-        if known.own_points:
+        if seen_days is not None:
             early_curves = filter(None, (table.curves[row].until(seen_days) for row in targets))
-            points |= {at: Points.of(curve, constants.odd_point_pct) for at, curve in enumerate(early_curves)}
-
-        is_blank = (np.arange(len(rows)) < len(targets)) & (not known.recipe)
-        recipes = table.recipes.take(rows + is_blank * len(table.curves))
+            odd_point_pct = self._prior.constants.odd_point_pct
+            points |= {at: Points.of(curve, odd_point_pct) for at, curve in enumerate(early_curves)}
+        if not question.known.recipe:
+            # The blank recipes come after the real ones.
+            rows[: len(targets)] += len(table.curves)
         studies = np.zeros(len(rows), int) if len(question.siblings) else np.arange(len(rows))
-        answer = answer_for(self._prior, recipes.in_studies(studies), points, len(targets), len(self._remembered))
+        recipes = table.recipes.take(rows).in_studies(studies)
+        return answer_for(self._prior, recipes, points, len(targets), len(self._remembered), with_outcomes=False).belief
 
-        columns = defaultdict(list)
-        for at, row in enumerate(targets):
-            curve = table.curves[row]
-            unseen = curve.time_days > (seen_days if known.own_points else -1)
-            days, measured_pct = curve.time_days[unseen], curve.release_pct[unseen]
-            middle_pct = np.interp(days, GRID_FROM_ZERO, np.append(0, answer.belief.middle_pct[at]))
-            sd_below = np.interp(days, GRID_DAYS, answer.belief.sd_below[at])
-            sd_above = np.interp(days, GRID_DAYS, answer.belief.sd_above[at])
-            columns["row"].append(np.full(len(days), row))
-            columns["days"].append(days)
-            columns["miss_pct"].append(np.abs(measured_pct - middle_pct))
-            columns["baseline_miss_pct"].append(
-                np.abs(measured_pct - np.interp(days, GRID_FROM_ZERO, self._median_pct))
-            )
-            columns["widening"].append(widening_needed(measured_pct, middle_pct, sd_below, sd_above, constants))
-        misses = pd.DataFrame({name: np.concatenate(parts) for name, parts in columns.items()})
-        return [misses.assign(is_quoted=question.day_multiple == 1)]
+    def _misses_of(self, row: int, belief: Belief, seen_days: float | None, is_quoted: bool) -> _Misses:
+        curve = self._table.curves[row]
+        is_unseen = curve.time_days > (-1 if seen_days is None else seen_days)
+        days = curve.time_days[is_unseen]
+        measured_pct = curve.release_pct[is_unseen]
+        middle_pct = np.interp(days, GRID_FROM_ZERO, np.append(0, belief.middle_pct[0]))
+        sd_below = np.interp(days, GRID_DAYS, belief.sd_below[0])
+        sd_above = np.interp(days, GRID_DAYS, belief.sd_above[0])
+        widenings = widening_needed(measured_pct, middle_pct, sd_below, sd_above, self._prior.constants)
+        return _Misses(
+            row=row,
+            is_quoted=is_quoted,
+            model_pct=np.abs(measured_pct - middle_pct),
+            baseline_pct=np.abs(measured_pct - np.interp(days, GRID_FROM_ZERO, self._median_pct)),
+            widenings=widenings[days > 0],
+        )
 
 
 def _can_be_cut(curve: Curve, days: float) -> bool:
     return curve.until(days) is not None and curve.time_days[-1] > days
 
 
-def _score(known: Known, misses: pd.DataFrame, groups: Ints) -> Score:
-    rows = misses["row"].unique()
+def _score(known: Known, misses: Sequence[_Misses], groups: Ints) -> Score:
+    group_count = len({groups[curve.row] for curve in misses})
     # Few groups cannot show where 90% lies, so the aim rises as in conformal prediction. That adds one group
     # where a group's points all miss together and none where they miss apart; real ones lie between.
-    aim = min(COVERAGE * (1 + 0.5 / len(np.unique(groups[rows]))), 0.98)
-    widening = misses["widening"][misses["days"] > 0].quantile(aim)
-    quoted = misses[misses["is_quoted"]]
+    aim = min(COVERAGE * (1 + 0.5 / group_count), 0.98)
+    widening = np.quantile(np.concatenate([curve.widenings for curve in misses]), aim)
+    quoted = [curve for curve in misses if curve.is_quoted]
     return Score(
         evidence=known.words,
-        curves=quoted["row"].nunique(),
-        mae_pct=float(quoted["miss_pct"].mean()),
-        baseline_mae_pct=float(quoted["baseline_miss_pct"].mean()),
+        curves=_quoted_count(misses),
+        mae_pct=float(np.concatenate([curve.model_pct for curve in quoted]).mean()),
+        baseline_mae_pct=float(np.concatenate([curve.baseline_pct for curve in quoted]).mean()),
         band_widening=float(np.clip(widening, MIN_WIDENING, MAX_WIDENING)),
     )

@@ -2,29 +2,72 @@
 
 import io
 import re
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from depotlab.core.arrays import Floats
 from depotlab.core.errors import InputError
 
 MAX_SHEET_ROWS = 1_048_575
+ROWS_AT_ONCE = 50_000
+# Below this, nine digits leave three decimals.
+MAX_NINE_DIGITS = 1e6
+LIKE_A_FORMULA = re.compile(r"\s*'*[=+\-@]")
+NEEDS_QUOTES = re.compile(r'[",\r\n]')
 WORKBOOK_OPTIONS = {"strings_to_formulas": False, "strings_to_urls": False}
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
-    """An apostrophe keeps a spreadsheet from running a name that starts like a formula. The reader takes it off."""
-    safe = table.rename(columns=_as_text)
-    for name in safe.select_dtypes(exclude=["number", "bool"]):
-        safe[name] = safe[name].map({item: _as_text(item) for item in safe[name].dropna().unique()})
-    text = safe.to_csv(index=False, lineterminator="\n")
+    """A table as CSV. Each distinct value is worded once, which is several times as quick as `to_csv`."""
+    blocks = [_lines([[_csv_cell(name)] for name in table.columns])]
+    for start in range(0, len(table), ROWS_AT_ONCE):
+        rows = table.iloc[start : start + ROWS_AT_ONCE]
+        blocks.append(_lines([_csv_cells(column) for _, column in rows.items()]))
     # Excel needs the byte-order mark to see that a file is UTF-8, and other programs are better off without it.
-    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+    mark = b"" if all(block.isascii() for block in blocks) else BOM_UTF8
+    return b"".join([mark, *blocks])
 
 
-def _as_text(item: Any) -> Any:
-    return f"'{item}" if isinstance(item, str) and re.match(r"\s*'*[=+\-@]", item) else item
+def _lines(columns: list[list[str]]) -> bytes:
+    if len(columns) == 1:
+        # Otherwise a gap would be a blank line, which readers skip.
+        columns = [[cell or '""' for cell in columns[0]]]
+    return ("\n".join(map(",".join, zip(*columns, strict=True))) + "\n").encode()
+
+
+def _csv_cells(column: "pd.Series[Any]") -> list[str]:
+    if column.dtype == object:
+        # As keys, 1, 1.0 and True would be one value.
+        is_gap = column.isna().tolist()
+        return ["" if gap else _csv_cell(item) for item, gap in zip(column.tolist(), is_gap, strict=True)]
+    codes, distinct = pd.factorize(column)
+    if column.dtype.kind == "f":
+        texts = _number_texts(distinct.to_numpy(float))
+    elif column.dtype.kind in "Mm":
+        texts = distinct.astype(str).tolist()
+    else:
+        texts = [_csv_cell(item) for item in distinct.tolist()]
+    # A gap has the code -1, which is the last.
+    return list(np.array([*texts, ""], object)[codes].tolist())
+
+
+def _number_texts(numbers: Floats) -> list[str]:
+    """Predictions have single precision, which nine digits hold. More would be noise, and slow to write."""
+    with np.errstate(over="ignore"):
+        is_single = (numbers.astype(np.float32) == numbers).all() and (np.abs(numbers) < MAX_NINE_DIGITS).all()
+    return list(map("{:.9}".format if is_single else repr, numbers.tolist()))
+
+
+def _csv_cell(item: object) -> str:
+    """An apostrophe keeps a spreadsheet from running a name that starts like a formula. The reader takes it off."""
+    text = str(item)
+    if isinstance(item, str) and LIKE_A_FORMULA.match(text):
+        text = f"'{text}"
+    return '"' + text.replace('"', '""') + '"' if NEEDS_QUOTES.search(text) else text
 
 
 def workbook_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
