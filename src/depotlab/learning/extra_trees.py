@@ -15,6 +15,8 @@ from depotlab.learning.forest import Forest
 MAX_MEMBERS_AT_ONCE = 15_000
 # As in scikit-learn, values this close count as one.
 LEAST_RANGE = 1e-7
+# Splits this close to the best are tied, and the first is kept, so that rounding does not choose among them.
+TIED_SHARE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,19 @@ class _Level:
     @property
     def starts(self) -> Ints:
         return self.sizes.cumsum() - self.sizes
+
+
+@dataclass(frozen=True, eq=False)
+class _Draws:
+    """The random choices for some nodes."""
+
+    input_order: Ints
+    """(input, node)"""
+    threshold_shares: Floats
+    """(try, node): of the way from an input's lowest value in the node to its highest."""
+
+    def take(self, nodes: Ints) -> "_Draws":
+        return _Draws(self.input_order.take(nodes, axis=1), self.threshold_shares.take(nodes, axis=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,10 +99,19 @@ def _grow(inputs: Floats, weighted: Floats, rules: Rules, rng: np.random.Generat
     threshold = np.zeros(most_nodes)
     children = np.arange(most_nodes, dtype=np.int32).repeat(2).reshape(-1, 2)
 
+    pool_size = trees * rows
+    pool = _Draws(
+        input_order=rng.random((width, pool_size), np.float32).argsort(axis=0),
+        threshold_shares=rng.random((rules.inputs_tried, pool_size), np.float32),
+    )
+    level_rng = rng.spawn(1)[0]
+
     node_count = trees
     level = _Level(np.arange(trees), np.full(trees, rows), np.arange(trees * rows))
     while len(level.nodes):
-        splits = _best_splits(level, columns, weighted.take(level.members % rows, axis=1), rules, rng)
+        # A node's draws go by its first row, so a split that another processor rounds otherwise changes no other.
+        draws = pool.take((level.members[level.starts] + level_rng.integers(pool_size)) % pool_size)
+        splits = _best_splits(level, columns, weighted.take(level.members % rows, axis=1), rules, draws)
         parents = level.nodes[splits.is_found]
         new_nodes = node_count + np.arange(2 * len(parents))
         node_count += len(new_nodes)
@@ -100,14 +124,14 @@ def _grow(inputs: Floats, weighted: Floats, rules: Rules, rng: np.random.Generat
     return Forest(roots, feature[used], threshold[used], children[used], np.empty((node_count, 0)))
 
 
-def _best_splits(level: _Level, columns: Floats, weighted: Floats, rules: Rules, rng: np.random.Generator) -> _Splits:
+def _best_splits(level: _Level, columns: Floats, weighted: Floats, rules: Rules, draws: _Draws) -> _Splits:
     """`columns` are (input, tree * row), and `weighted` is (output and weight, member)."""
     starts = level.starts
-    tried = _inputs_to_try(level, columns, rules, rng)
+    tried = _inputs_to_try(level, columns, draws.input_order, rules)
     values = _values_of(level, columns, tried)
     lowest = np.minimum.reduceat(values, starts, axis=1)
     highest = np.maximum.reduceat(values, starts, axis=1)
-    thresholds = lowest + rng.random(tried.shape, np.float32) * (highest - lowest)
+    thresholds = lowest + draws.threshold_shares * (highest - lowest)
     thresholds = np.where(thresholds < highest, thresholds, lowest)
     goes_right = values > thresholds.repeat(level.sizes, axis=1)
 
@@ -116,7 +140,7 @@ def _best_splits(level: _Level, columns: Floats, weighted: Floats, rules: Rules,
     is_allowed &= highest > lowest + LEAST_RANGE
     gains = np.where(is_allowed, _gains(level, goes_right, weighted), -1)
 
-    best = gains.argmax(axis=0)
+    best = (gains >= (1 - TIED_SHARE) * gains.max(axis=0)).argmax(axis=0)
     nodes = np.arange(len(best))
     return _Splits(
         is_found=is_allowed.any(axis=0),
@@ -126,9 +150,8 @@ def _best_splits(level: _Level, columns: Floats, weighted: Floats, rules: Rules,
     )
 
 
-def _inputs_to_try(level: _Level, columns: Floats, rules: Rules, rng: np.random.Generator) -> Ints:
+def _inputs_to_try(level: _Level, columns: Floats, order: Ints, rules: Rules) -> Ints:
     """(try, node). Where none of those drawn varies in a node, the first is replaced by the next that does."""
-    order = rng.random((len(level.nodes), len(columns)), np.float32).argsort(axis=1).T
     tried = order[: rules.inputs_tried].copy()
     is_stuck = ~_varies(level, columns, tried).any(axis=0)
     if is_stuck.any():
@@ -152,14 +175,17 @@ def _varies(level: _Level, columns: Floats, inputs: Ints) -> Bools:
 
 
 def _gains(level: _Level, goes_right: Bools, weighted: Floats) -> Floats:
-    """(try, node): the fall in weighted squared error, but for a term that a node's tries share."""
+    """(try, node): the fall in weighted squared error."""
     starts = level.starts
     whole = np.add.reduceat(weighted, starts, axis=1)
-    gains = np.zeros((len(goes_right), len(starts)), np.float32)
-    for gain, is_right in zip(gains, goes_right.astype(np.float32), strict=True):
+    means = whole[:-1] / whole[-1]
+    gains = np.empty((len(goes_right), len(starts)), np.float32)
+    for at, is_right in enumerate(goes_right.astype(np.float32)):
         right = np.add.reduceat(weighted * is_right, starts, axis=1)
-        for side in (right, whole - right):
-            gain += np.einsum("on,on->n", side[:-1], side[:-1]) / np.maximum(side[-1], 1e-6)
+        right_weight = right[-1]
+        excess = right[:-1] - means * right_weight
+        both_weights = np.maximum(right_weight * (whole[-1] - right_weight), 1e-12)
+        gains[at] = np.einsum("on,on->n", excess, excess) * whole[-1] / both_weights
     return gains
 
 

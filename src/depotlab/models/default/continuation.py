@@ -5,6 +5,7 @@ Where other batches of the laboratory are ahead of it, it follows them.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -41,59 +42,121 @@ def _levelled_off(points: Sequence[Points]) -> Belief:
     return Belief.of_band(so_far_pct, middle_pct, middle_pct + _doubt_share(log_ahead) * (100 - middle_pct))
 
 
+@dataclass(frozen=True, eq=False)
+class _Running:
+    """Where some running batches stand. A figure of each batch is a column, (batch, 1)."""
+
+    last_days: Floats
+    speed_up: Floats
+    """How many times as fast their tests run as one at 37 °C."""
+    recent_pct: Floats
+    """(batch, recent share)"""
+
+    @classmethod
+    def of(cls, prior: Prior, recipes: Recipes, points: Sequence[Points]) -> "_Running":
+        return cls(
+            last_days=np.array([[batch.last_days] for batch in points]),
+            speed_up=np.exp(-prior.heat_log_times(recipes.steps))[:, None],
+            recent_pct=np.array([batch.recent_pct() for batch in points], np.float32),
+        )
+
+    @property
+    def last_days_at_37(self) -> Floats:
+        return self.last_days * self.speed_up
+
+    @property
+    def level_pct(self) -> Floats:
+        return self.recent_pct[:, :1]
+
+    @property
+    def log_ahead(self) -> Floats:
+        """(batch, grid): log time past the last point."""
+        return np.asarray(np.maximum(LOG_GRID - np.log(self.last_days), 0))
+
+
+@dataclass(frozen=True, eq=False)
+class _Guidance:
+    """What a batch's recipe, or the lack of one, says about how to carry it on."""
+
+    candidates: analogues.Candidates
+    speed_up: Floats
+    """How many times as fast as its analogues it goes on."""
+    most_pace_share: Floats
+    """The weight of its own pace beside theirs, once it has run long enough to have one."""
+    narrowing: float
+    """The share of their band that goes as that weight reaches 1."""
+
+
 def _continued(prior: Prior, recipes: Recipes, points: Sequence[Points]) -> Belief:
-    """For batches that all have a recipe, or all have none. Figures of one batch are columns, (batch, 1)."""
-    constants = prior.constants
-    last_days = np.array([[batch.last_days] for batch in points])
-    recent_pct = np.array([batch.recent_pct() for batch in points], np.float32)
-    level_pct = recent_pct[:, :1]
-    speed_up = np.exp(-prior.heat_log_times(recipes.steps))[:, None]
-    last_days_at_37 = last_days * speed_up
-
-    if recipes.is_described[0]:
-        curve_weights = prior.curve_weights(recipes)
-        candidates = analogues.like_the_recipe(prior, recipes, curve_weights)
-        # A batch that is far behind what its recipe led one to expect is no longer waiting for erosion.
-        expected_pct = values_at(prior.middle_pct(recipes, curve_weights), np.log(last_days))
-        overdue = np.maximum(expected_pct - level_pct, 0) / (analogues.FULL_PCT - level_pct)
-        pace_share = constants.own_pace_share + (1 - constants.own_pace_share) * overdue**3
-        speed_up = speed_up * np.exp(-prior.log_time_beyond_usual_polymers(recipes))[:, None]
-        narrowing = 0.0
-    else:
-        candidates = analogues.of_any_system(prior, last_days_at_37)
-        pace_share = np.ones_like(level_pct)
-        narrowing = constants.own_pace_narrowing
-
-    rise = analogues.rise_after(candidates, last_days_at_37, recent_pct, constants)
-    days_ahead = np.maximum(GRID_DAYS - last_days, 0)
-    analogue_log_days = np.log(last_days_at_37 + days_ahead * speed_up)
-    mean_pct = level_pct + values_at(rise.mean_pct, analogue_log_days)
-    lower_pct = level_pct + values_at(rise.lower_pct, analogue_log_days)
-    upper_pct = level_pct + values_at(rise.upper_pct, analogue_log_days)
-
-    # A young batch has no pace yet, and one that has released little may be in its lag.
-    pace_share = pace_share * last_days_at_37**2 / (last_days_at_37**2 + constants.own_pace_days**2)
-    pace_share = pace_share * level_pct**2 / (level_pct**2 + constants.own_pace_pct**2)
-    log_ahead = np.maximum(LOG_GRID - np.log(last_days), 0)
-    pace_share = pace_share * constants.own_pace
-    paced_pct = _at_own_pace_pct(recent_pct, log_ahead)
-    middle_pct = (mean_pct + pace_share * (paced_pct - mean_pct)).clip(0, 100)
-
-    # The band moves with the middle. It always admits that the batch slows down, and that erosion still sets in.
-    kept_width = 1 - narrowing * pace_share
-    lower_pct = np.maximum(middle_pct - kept_width * (mean_pct - lower_pct), level_pct)
-    slowest_share = last_days_at_37 / (last_days_at_37 + constants.slowest_pace_days)
-    lower_pct = np.minimum(lower_pct, level_pct + slowest_share * (paced_pct - level_pct))
-    upper_pct = middle_pct + kept_width * (upper_pct - np.minimum(mean_pct, middle_pct))
-    forecast = Belief.of_band(lower_pct, middle_pct, upper_pct)
-
-    is_ahead = days_ahead > 0
-    least_sd_above = constants.late_rise_logit_sd * kept_width * _doubt_share(log_ahead)
+    """For batches that all have a recipe, or all have none."""
+    running = _Running.of(prior, recipes, points)
+    guidance = _by_recipe(prior, recipes, running) if recipes.is_described[0] else _with_no_recipe(prior, running)
+    rise = _rise_of_analogues(running, guidance, prior.constants)
+    forecast = _beside_own_pace(running, guidance, rise, prior.constants)
+    is_ahead = running.last_days < GRID_DAYS
     return Belief(
         middle_pct=np.where(is_ahead, forecast.middle_pct, [batch.on_grid_pct for batch in points]),
         sd_below=is_ahead * forecast.sd_below,
-        sd_above=is_ahead * np.hypot(forecast.sd_above, least_sd_above),
+        sd_above=is_ahead * forecast.sd_above,
     )
+
+
+def _by_recipe(prior: Prior, recipes: Recipes, running: _Running) -> _Guidance:
+    curve_weights = prior.curve_weights(recipes)
+    # A batch that is far behind what its recipe led one to expect is no longer waiting for erosion.
+    expected_pct = values_at(prior.middle_pct(recipes, curve_weights), np.log(running.last_days))
+    overdue = np.maximum(expected_pct - running.level_pct, 0) / (analogues.FULL_PCT - running.level_pct)
+    least_share = prior.constants.own_pace_share
+    return _Guidance(
+        candidates=analogues.like_the_recipe(prior, recipes, curve_weights),
+        speed_up=running.speed_up * np.exp(-prior.log_time_beyond_usual_polymers(recipes))[:, None],
+        most_pace_share=least_share + (1 - least_share) * overdue**3,
+        narrowing=0.0,
+    )
+
+
+def _with_no_recipe(prior: Prior, running: _Running) -> _Guidance:
+    return _Guidance(
+        candidates=analogues.of_any_system(prior, running.last_days_at_37),
+        speed_up=running.speed_up,
+        most_pace_share=np.ones_like(running.level_pct),
+        narrowing=prior.constants.own_pace_narrowing,
+    )
+
+
+def _rise_of_analogues(running: _Running, guidance: _Guidance, constants: Constants) -> analogues.Rise:
+    """On each batch's own time axis."""
+    rise = analogues.rise_after(guidance.candidates, running.last_days_at_37, running.recent_pct, constants)
+    days_ahead = np.maximum(GRID_DAYS - running.last_days, 0)
+    their_log_days = np.log(running.last_days_at_37 + days_ahead * guidance.speed_up)
+    return analogues.Rise(
+        lower_pct=values_at(rise.lower_pct, their_log_days),
+        mean_pct=values_at(rise.mean_pct, their_log_days),
+        upper_pct=values_at(rise.upper_pct, their_log_days),
+    )
+
+
+def _beside_own_pace(running: _Running, guidance: _Guidance, rise: analogues.Rise, constants: Constants) -> Belief:
+    """The analogues' forecast, moved towards each batch's own pace."""
+    level_pct = running.level_pct
+    age_days = running.last_days_at_37
+    # A young batch has no pace yet, and one that has released little may be in its lag.
+    pace_share = constants.own_pace * guidance.most_pace_share
+    pace_share = pace_share * age_days**2 / (age_days**2 + constants.own_pace_days**2)
+    pace_share = pace_share * level_pct**2 / (level_pct**2 + constants.own_pace_pct**2)
+    paced_pct = _at_own_pace_pct(running.recent_pct, running.log_ahead)
+    mean_pct = level_pct + rise.mean_pct
+    middle_pct = (mean_pct + pace_share * (paced_pct - mean_pct)).clip(0, 100)
+
+    # The band moves with the middle. It always admits that the batch slows down, and that erosion still sets in.
+    kept_width = 1 - guidance.narrowing * pace_share
+    lower_pct = np.maximum(middle_pct - kept_width * (rise.mean_pct - rise.lower_pct), level_pct)
+    slowest_share = age_days / (age_days + constants.slowest_pace_days)
+    lower_pct = np.minimum(lower_pct, level_pct + slowest_share * (paced_pct - level_pct))
+    upper_pct = middle_pct + kept_width * (level_pct + rise.upper_pct - np.minimum(mean_pct, middle_pct))
+    forecast = Belief.of_band(lower_pct, middle_pct, upper_pct)
+    least_sd_above = constants.late_rise_logit_sd * kept_width * _doubt_share(running.log_ahead)
+    return Belief(middle_pct, forecast.sd_below, np.hypot(forecast.sd_above, least_sd_above))
 
 
 def _at_own_pace_pct(recent_pct: Floats, log_ahead: Floats) -> Floats:
