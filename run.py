@@ -1,6 +1,8 @@
 """Run depotlab from a clone, on a machine that has only Python and pip.
 
 python run.py test [PYTEST ARGUMENTS]    the test suite
+python run.py test-lowest                its quick part, on the oldest Python and the lowest versions allowed
+python run.py test-newest                its quick part, on the newest Python that the libraries support
 python run.py lint                       ruff, mypy and import-linter
 python run.py bench [PARTS]              the timings
 python run.py COMMAND [ARGUMENTS]        any depotlab command
@@ -11,6 +13,7 @@ command first needs it.
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -25,19 +28,91 @@ LOCKED = ["--frozen", "--python", sys.executable, "--project", str(ROOT)]
 ADD_ONLY = ["--inexact", "--no-install-project", "--no-compile-bytecode"]
 # depotlab puts an extra's name after this.
 INSTALL_EXTRA = [str(UV), "sync", *LOCKED, *ADD_ONLY, "--quiet", "--extra"]
+OLDEST_PYTHON = "3.11"
+NEWEST_PYTHON = "3.15"
+# About a minute of the tests, which between them reach every library but pyoperon.
+QUICK_TESTS = [
+    "tests/chemistry",
+    "tests/cli/test_main_job.py",
+    "tests/cli/test_reports.py",
+    "tests/core",
+    "tests/explain/test_effects.py",
+    "tests/kinetics/test_accelerate.py",
+    "tests/learning",
+    "tests/models/test_default.py",
+    "tests/models/test_macromolecule.py",
+    "tests/models/test_table_contract.py",
+    "tests/sensor/test_instruments.py",
+    "tests/sensor/test_parts.py",
+    "tests/similarity/test_compare.py",
+    "tests/tables",
+    "tests/web/test_api.py",
+    "--deselect=tests/cli/test_main_job.py::test_the_shipped_model_is_rebuilt",
+    "--deselect=tests/models/test_macromolecule.py::test_a_known_law_is_recovered",
+]
 
 
-def uv_run(*arguments, cwd=None, env=None):
+def uv(*arguments, **options):
     if not UV.exists():
         print("First run: installing uv, then depotlab's libraries.", file=sys.stderr)
         venv.create(SCRIPTS.parent, with_pip=True)
         subprocess.run([SCRIPTS / "python", "-m", "pip", "install", "--quiet", "uv"], check=True)
-    return subprocess.run([UV, "run", *LOCKED, *arguments], cwd=cwd, env=env).returncode
+    return subprocess.run([UV, *arguments], **options)
+
+
+def uv_run(*arguments, cwd=None, env=None):
+    return uv("run", *LOCKED, *arguments, cwd=cwd, env=env).returncode
+
+
+def python_of(version):
+    """What uv takes for a Python: this one, one from conda-forge if micromamba is here, or else uv's own download."""
+    if version == f"{sys.version_info.major}.{sys.version_info.minor}":
+        return sys.executable
+    if not shutil.which("micromamba"):
+        return version
+    home = SCRIPTS.parent / f"python-{version}"
+    if not home.exists():
+        wanted = ["--override-channels", "--channel", "conda-forge", f"python={version}"]
+        subprocess.run(["micromamba", "create", "--yes", "--quiet", "--prefix", home, *wanted], check=True)
+    return home
+
+
+def quick_tests(environment, arguments):
+    python = environment / SCRIPTS.name / "python"
+    subprocess.run([python, "--version"], check=True)
+    # The libraries are compiled as they are imported, and once is enough.
+    variables = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    command = [python, "-m", "pytest", "-n", "auto", *QUICK_TESTS, *arguments]
+    return subprocess.run(command, cwd=ROOT, env=variables).returncode
+
+
+def lowest_environment():
+    """Every library that pyproject.toml names, at its lower bound."""
+    environment = SCRIPTS.parent / "lowest"
+    uv("venv", "--quiet", "--clear", "--python", python_of(OLDEST_PYTHON), environment, check=True)
+    install = ["pip", "install", "--quiet", "--no-compile-bytecode", "--python", environment]
+    everything = ["--requirements", "pyproject.toml", "--all-extras", "--group", "quick"]
+    uv(*install, "--resolution", "lowest-direct", *everything, cwd=ROOT, check=True)
+    uv(*install, "--no-deps", "--editable", ROOT, check=True)
+    return environment
+
+
+def newest_environment():
+    """The locked libraries, but for pyoperon, which has no build for that Python."""
+    environment = SCRIPTS.parent / "newest"
+    sync = ["sync", "--frozen", "--quiet", "--no-compile-bytecode", "--python", python_of(NEWEST_PYTHON)]
+    variables = {**os.environ, "UV_PROJECT_ENVIRONMENT": str(environment)}
+    uv(*sync, "--all-extras", "--no-extra", "symbolic", "--group", "quick", cwd=ROOT, env=variables, check=True)
+    return environment
 
 
 def main(arguments):
     if arguments[:1] == ["test"]:
         return uv_run("--all-extras", "--group", "test", "pytest", "-n", "auto", *arguments[1:], cwd=ROOT)
+    if arguments[:1] == ["test-lowest"]:
+        return quick_tests(lowest_environment(), arguments[1:])
+    if arguments[:1] == ["test-newest"]:
+        return quick_tests(newest_environment(), arguments[1:])
     if arguments[:1] == ["lint"]:
         return max(uv_run("--all-extras", "--group", "lint", *linter, cwd=ROOT) for linter in LINTERS)
     if arguments[:1] == ["bench"]:

@@ -1,3 +1,4 @@
+import re
 import functools
 import hashlib
 import http.server
@@ -109,8 +110,8 @@ def test_a_narrow_terminal_breaks_no_number(cli, examples, monkeypatch):
     wide = cli("predict", examples / "recipes.csv").out
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
     monkeypatch.setenv("COLUMNS", "80")
-    monkeypatch.setenv("TTY_COMPATIBLE", "0")
-    narrow = cli("predict", examples / "recipes.csv").out
+    monkeypatch.setenv("TERM", "xterm")
+    narrow = re.sub(r"\x1b\[[\d;]*m", "", cli("predict", examples / "recipes.csv").out)
     assert narrow != wide
     assert sorted(word for word in narrow.split() if "─" not in word) == sorted(
         word for word in wide.split() if "─" not in word

@@ -80,7 +80,8 @@ def _point_notes(request: Request, working: "Working") -> list[str]:
 
 
 def _laboratory_notes(request: Request, working: "Working") -> list[str]:
-    notes, groups = [], working.answer.groups
+    notes = []
+    groups = working.answer.groups
     siblings = np.unique(np.concatenate([[], *(group.siblings for group in groups)]))
     given_count = np.count_nonzero(siblings < len(request.table))
     if given_count:
@@ -88,7 +89,8 @@ def _laboratory_notes(request: Request, working: "Working") -> list[str]:
         columns = f", which differ in: {listed(used, 20)}" if used else ""
         notes.append(f"Learned from {given_count:,} of your measured batches{columns}.")
     if any(len(group.siblings) >= MAX_SIBLINGS for group in groups):
-        notes.append(f"A recipe learns from at most {MAX_SIBLINGS} batches, the first in the table.")
+        notes.append(
+            f"A recipe learns from at most {MAX_SIBLINGS} batches: its own drug's first, then the last in the table.")
     records = [str(name) for name in request.table if name not in (*working.inputs, *IDENTIFIERS)]
     if records:
         notes.append(f"Taken as records, and not as inputs, unless you ask to use them: {listed(records, 12)}.")
@@ -102,10 +104,12 @@ def _laboratory_notes(request: Request, working: "Working") -> list[str]:
 
 
 def _test_notes(request: Request, working: "Working") -> list[str]:
-    names, recipes, notes = np.array(request.names[: request.asked]), working.recipes, []
+    notes = []
+    names = np.array(request.names[: request.asked])
+    recipes = working.recipes
     temperatures = recipes.steps[:, TEMPERATURE]
-    is_learned, is_assumed = np.zeros((2, request.asked), bool)
-    is_assumed |= recipes.degrees_outside[: request.asked] > TOLERANCES["temperature_c"]
+    is_learned = np.zeros(request.asked, bool)
+    is_assumed = recipes.degrees_outside[: request.asked] > TOLERANCES["temperature_c"]
     is_assumed[[row for row in working.points if row < request.asked]] = False
     for group in working.answer.groups:
         theirs = temperatures[group.siblings]

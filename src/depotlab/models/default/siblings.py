@@ -60,7 +60,8 @@ def groups_of(
         is_sibling &= last_days_at_37[batch_rows] > AHEAD * last_days_at_37[some, None]
         is_own_drug = targets.drugs.same_as(batches.recipes.identities.drugs) | is_remembered
         for at in np.flatnonzero(is_sibling.any(axis=1)):
-            row, found = some[at], np.flatnonzero(is_sibling[at])[:MAX_SIBLINGS]
+            row = some[at]
+            found = _within_limit(np.flatnonzero(is_sibling[at]), is_own_drug[at])
             situation = _Situation(
                 siblings=found.tobytes(),
                 is_own_drug=is_own_drug[at, found].tobytes(),
@@ -74,6 +75,13 @@ def groups_of(
         found = np.frombuffer(situation.siblings, np.intp)
         kept = _without_unlike_drugs(batches.take(found), np.frombuffer(situation.is_own_drug, bool), prior)
         yield Group(np.array(alike), batch_rows[found[kept]], situation.last_days)
+
+
+def _within_limit(siblings: Ints, is_own_drug: Bools) -> Ints:
+    """Of too many, those of the recipe's own drug are kept first, and then the last in the table, as the newest."""
+    if len(siblings) <= MAX_SIBLINGS:
+        return siblings
+    return np.sort(siblings[np.argsort(is_own_drug[siblings], kind="stable")[-MAX_SIBLINGS:]])
 
 
 def _are_comparable(targets: Identities, batches: Identities) -> Bools:
