@@ -6,7 +6,6 @@ import threading
 import webbrowser
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -103,7 +102,7 @@ def _add_pages(app: FastAPI) -> None:
             request, f"{name}.html", {**shared, "page": name, "api": app.openapi}
         )
 
-    plotly = str(files("plotly") / "package_data" / "plotly.min.js")
+    plotly = HERE / "vendor" / "plotly.min.js"
     routes = {f"/{name}": page(name) for name in (*PAGES, "api")}
     routes |= {
         "/": lambda _: RedirectResponse("/data"),
