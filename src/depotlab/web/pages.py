@@ -2,7 +2,6 @@
 
 import mimetypes
 from collections.abc import Callable
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -61,8 +60,7 @@ def add_pages(app: FastAPI, store: Store) -> None:
         return RedirectResponse("/project" if has_project else "/data")
 
     def plotly(_: Request) -> Response:
-        script = str(files("plotly") / "package_data" / "plotly.min.js")
-        return FileResponse(script, headers={"Cache-Control": "max-age=3600"})
+        return FileResponse(HERE / "vendor" / "plotly.min.js", headers={"Cache-Control": "max-age=3600"})
 
     routes = {f"/{name}": page(name) for name in (*PAGES, "api")} | {"/": home, "/plotly.js": plotly}
     for path, endpoint in routes.items():
