@@ -18,6 +18,7 @@ from depotlab.projects.adding import with_file
 from depotlab.projects.batches import renamed
 from depotlab.projects.editing import RowEdit, edited, without_rows
 from depotlab.projects.examples import example_project
+from depotlab.projects.predicting import Question
 from depotlab.projects.project import Basis
 from depotlab.projects.proposals import Proposal
 from depotlab.projects.sheets import sheet_of
@@ -180,3 +181,12 @@ def test_any_damage_to_a_revision_falls_back_to_the_last_good_one(tmp_path, cont
         database.execute(f"UPDATE revisions SET content = {content}")
     with pytest.raises(InputError, match="Every save"):
         store.load(1)
+
+
+@pytest.mark.parametrize("example", ["risperidone", "programme"])
+def test_a_batch_asked_for_alone_has_the_curve_that_it_has_in_the_whole_table(model, example):
+    project = example_project(Project(1, "Lab"), example)
+    whole = model.predict(project.recipes, [1, 7, 28], project.release)
+    for batch in project.batches[::3] + project.batches[-1:]:
+        question = Question.of(project, [project.recipe(batch)], project.measured_batches)
+        pd.testing.assert_frame_equal(question.answer(model, [1, 7, 28], None).to_frame(), whole.of([batch]).to_frame())

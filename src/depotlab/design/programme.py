@@ -102,19 +102,21 @@ class Programme:
         """Where the measured batches lie among the settings."""
         return self.candidates.filled_positions_of(self.measured_batches)
 
-    def predict(self, recipes: pd.DataFrame) -> Prediction:
-        """Named `recipes` and the laboratory's batches, from all that is measured."""
+    def predict(self, recipes: pd.DataFrame, with_batches: bool = True) -> Prediction:
+        """Named `recipes`, from all that is measured. It is quicker without the laboratory's batches' own curves."""
         table = pd.concat([recipes, self.batches], ignore_index=True) if len(recipes) else self.batches
         days, release = np.unique(self.target.days), release_table(self.curves.values())
         if isinstance(self.model, Model):
             settings = [name for name in self.brief.vary if name in table]
-            return self.model.predict_read(table, days, release, use=settings)
+            return self.model.predict_read(
+                table, days, release, use=settings, asked=None if with_batches else len(recipes)
+            )
         return self.model.predict(table, days, release)
 
     def outlook(self, recipes: pd.DataFrame) -> Outlook:
         """For recipes that have no names yet."""
         named = recipes.assign(formulation=[f"candidate {row} of this design" for row in range(len(recipes))])
-        return Outlook.of(self.target, named, self.predict(named))
+        return Outlook.of(self.target, named, self.predict(named, with_batches=False))
 
     def _check_goals(self) -> None:
         """Before anything is measured, a goal may be on a column that no table has yet."""

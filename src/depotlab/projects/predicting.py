@@ -11,6 +11,7 @@ from depotlab.core.arrays import Floats
 from depotlab.core.curves import curves_of
 from depotlab.core.errors import InputError
 from depotlab.core.prediction import MAX_USUAL_TIMES, USUAL_DAYS, Prediction, usual_times
+from depotlab.models.default.model import Model
 from depotlab.models.inputs import read_recipes
 from depotlab.models.kinds import load_model, model_for
 from depotlab.models.protocols import CurveModel
@@ -39,7 +40,11 @@ class Question:
 
     def answer(self, model: CurveModel, times_days: Sequence[float] | None, until_days: float | None) -> Prediction:
         """On `times_days`, or else round days up to `until_days`, or else round days to near the curves' end."""
-        everyone = model.predict(self.formulations, times_days, self.measured)
+        if isinstance(model, Model):
+            recipes = read_recipes(self.formulations)
+            everyone = model.predict_read(recipes, times_days, self.measured, asked=len(self.names))
+        else:
+            everyone = model.predict(self.formulations, times_days, self.measured)
         own = everyone.of(self.names)
         if times_days:
             times = everyone.times_days

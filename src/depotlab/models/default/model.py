@@ -1,7 +1,7 @@
 """The default model, as users meet it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -164,12 +164,19 @@ class Model:
         return self.predict_read(read_recipes(formulations), times_days, measured, use)
 
     def predict_read(
-        self, recipes: pd.DataFrame, times_days: ArrayLike | None, measured: TableSource | None, use: Sequence[str] = ()
+        self,
+        recipes: pd.DataFrame,
+        times_days: ArrayLike | None,
+        measured: TableSource | None,
+        use: Sequence[str] = (),
+        asked: int | None = None,
     ) -> Prediction:
-        """As `predict`, for a table that `read_recipes` gave."""
+        """As `predict`, for a table that `read_recipes` gave. Rows after the first `asked` only teach."""
         times = None if times_days is None else checked_times(times_days)
         recipes = with_mass_for(recipes, self.encoder.names)
         request = Request.of(recipes, read_measured(measured, recipes["formulation"].tolist()))
+        if asked is not None:
+            request = replace(request, asked=asked)
         working = self.work_on(request, use)
         known = self._known(request, working)
         is_unknown = self._is_unknown(working, known)
