@@ -79,7 +79,7 @@ def _waterfall(result: Explanation, row: int, output: int) -> Panel:
     marks.append(Rule(end, is_upright=True, name=f"Prediction: {end:.0f}%", colour=INK, dash="solid"))
     # Leave room for the texts at the bars' ends.
     reached = np.append(starts, end)
-    room = max(0.2 * np.ptp(reached), 0.1)
+    room = max(0.3 * np.ptp(reached), 0.1)
     x = Axis(f"{result.output_labels[output]}, predicted (%)", reached.min() - room, reached.max() + room)
     title = f"{shortened(result.names[row], 30)}: what moves the prediction"
     return Panel(title, x, rows_axis(labels), marks)
