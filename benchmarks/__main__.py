@@ -1,16 +1,19 @@
 """The timings: python run.py bench [features] [peers] [body] [watch] [browser]. They need Linux or macOS.
 
+Some rows alone: python run.py bench features "explain" "200,000"
 The scores: python run.py bench accuracy, design_replay or design_search, whose files say more.
 """
 
 import sys
 from importlib import import_module
 
+TIMINGS = ["features", "peers", "body", "watch", "browser"]
 WITH_OPTIONS = ("accuracy", "design_replay", "design_search")
 
 if __name__ == "__main__":
-    names = sys.argv[1:] or ["features", "peers", "body", "watch", "browser"]
-    if names[0] in WITH_OPTIONS:
+    names = sys.argv[1:] or TIMINGS
+    has_filter = names[0] == "features" and not set(names) <= set(TIMINGS)
+    if names[0] in WITH_OPTIONS or has_filter:
         import_module(names[0]).main(names[1:])
     else:
         for name in names:

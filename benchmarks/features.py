@@ -1,4 +1,7 @@
-"""Every feature through the library, the command line and the web API, at its usual size and at ten times that."""
+"""Every feature through the library, the command line and the web API, at its usual size and at ten times that.
+
+python run.py bench features [WORDS] times only the rows whose label holds one of the words, such as "200,000".
+"""
 
 import tempfile
 import time
@@ -25,8 +28,13 @@ STRENGTH = "tensile_strength_mpa"
 class Bench:
     """Files for the command line, and a workbench in this process."""
 
-    def __init__(self, folder, client):
-        self.folder, self.client = Path(folder), client
+    def __init__(self, folder, client, words=()):
+        self.folder = Path(folder)
+        self.client = client
+        self.words = words
+
+    def wants(self, label):
+        return not self.words or any(word in label for word in self.words)
 
     def file(self, name, table):
         table.to_csv(path := self.folder / f"{name}.csv", index=False)
@@ -96,6 +104,20 @@ def features(bench, scale):
         f"predict {len(many):,} recipes",
         lambda: model.predict(many).to_frame(),
         ["predict", bench.file("many", many)],
+        None,
+    )
+    if scale == 10:
+        most = laboratory(200_000)[0]
+        yield (
+            "predict 200,000 recipes, to CSV",
+            lambda: depotlab.save(model.predict(most), bench.folder / "curves.csv"),
+            ["predict", bench.file("most", most), "--out", bench.folder / "curves.csv"],
+            None,
+        )
+    yield (
+        f"predict {len(many):,} recipes, as JSON",
+        lambda: model.predict(many).to_dict(),
+        ["predict", bench.file("many", many), "--json"],
         None,
     )
     few = recipes.head(scale)
@@ -192,29 +214,37 @@ def features(bench, scale):
     )
     yield f"rank inputs on {count}", lambda: depotlab.rank_inputs(recipes, release), ["rank", *files], None
     spectra = bench.file("spectra", simulated_extrusion(2027, rows=628 * scale))
+    training_label = f"sensor train on {628 * scale:,} x 610, no Monte Carlo"
     options = flags(target=STRENGTH, inputs="screw_hz", splits=0)
     yield (
-        f"sensor train on {628 * scale:,} x 610, no Monte Carlo",
+        training_label,
         lambda: depotlab.train_sensor(spectra, STRENGTH, inputs=["screw_hz"], splits=0),
         ["sensor", "train", spectra, *options, "--out", out],
         bench.job("sensor/train", path=str(spectra), targets=[STRENGTH], inputs=["screw_hz"], splits=0),
     )
-    sensor, one = depotlab.load_sensor(out), simulated_extrusion(2028).head(scale)
+    predicting_label = f"sensor predict {scale} spectrum(s)"
+    watching_label = f"sensor watch, catching up on {628 * scale:,}"
+    if not (bench.wants(predicting_label) or bench.wants(watching_label)):
+        return
+    if not bench.wants(training_label):
+        depotlab.train_sensor(spectra, STRENGTH, inputs=["screw_hz"], splits=0).save(out)
+    sensor = depotlab.load_sensor(out)
+    one = simulated_extrusion(2028).head(scale)
     yield (
-        f"sensor predict {scale} spectrum(s)",
+        predicting_label,
         lambda: sensor.predict(one),
         ["sensor", "predict", bench.file("one", one), "--model", out],
         None,
     )
     yield (
-        f"sensor watch, catching up on {628 * scale:,}",
+        watching_label,
         lambda: Watcher(sensor, spectra, Path(tempfile.mkdtemp(dir=bench.folder), "log.csv")).once(),
         ["sensor", "watch", spectra, "--model", out, "--log", bench.folder / "log.csv", "--once"],
         None,
     )
 
 
-def main():
+def main(words=()):
     with warnings.catch_warnings(action="ignore"):
         from fastapi.testclient import TestClient
 
@@ -224,6 +254,10 @@ def main():
             tempfile.TemporaryDirectory() as folder,
             TestClient(create_app(Path(folder, "p.sqlite")), "http://localhost") as client,
         ):
-            for label, library, command, web in features(Bench(folder, client), scale):
-                ours, cold, served = time_call(library), time_command(*command), time_call(web) if web else ""
-                print(f"| {label} | {ours} | {cold} | {cold.peak_mb:.0f} MB | {served} |", flush=True)
+            bench = Bench(folder, client, words)
+            for label, library, command, web in features(bench, scale):
+                if bench.wants(label):
+                    ours = time_call(library)
+                    cold = time_command(*command)
+                    served = time_call(web) if web else ""
+                    print(f"| {label} | {ours} | {cold} | {cold.peak_mb:.0f} MB | {served} |", flush=True)

@@ -1,7 +1,7 @@
-import re
 import functools
 import hashlib
 import http.server
+import re
 import subprocess
 import sys
 import threading

@@ -106,3 +106,12 @@ def test_accuracy_on_held_out_published_studies(published):
     assert errors["recipe"] < 19
     assert errors["day 7"] < 11.3
     assert errors["other batches"] < 8.1
+
+
+def test_a_model_for_some_recipes_alone_answers_them_as_the_whole_one_does(laboratory):
+    data = read_training_set(*laboratory).take(np.arange(12))
+    asked = laboratory[0].iloc[12:15]
+    whole, quick = Model.fit(data), Model.fit(data, only_for=asked)
+    assert len(quick.scores) < len(whole.scores)
+    assert quick.predict(asked).to_frame().equals(whole.predict(asked).to_frame())
+    assert Model.fit(data, only_for=asked[["formulation"]]).scores == whole.scores

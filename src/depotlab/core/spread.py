@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from statistics import NormalDist
 from typing import Protocol
 
@@ -115,8 +115,16 @@ class Spread:
         Every curve takes the same random draws, so that recipes are compared on equal luck, and a recipe's
         samples depend neither on its neighbours nor on the times asked for.
         """
-        scores = np.pad(path_scores(self.grid_days[1:], count, np.random.default_rng(seed)), [(0, 0), (1, 0)])
-        curves = never_falling(_at_scores(self.quantiles_pct, scores[None]))
+        scores = _shared_scores(tuple(self.grid_days.tolist()), count, seed)
+        # With time first and the curves last, every step below works on whole rows of memory.
+        below, share = _places_among_levels(scores.T, self.quantiles_pct)
+        quantiles_pct = np.ascontiguousarray(self.quantiles_pct.T)
+        times = np.arange(len(self.grid_days))[:, None]
+        paths_pct = np.diff(quantiles_pct, axis=1)[times, below]
+        paths_pct *= share[..., None]
+        paths_pct += quantiles_pct[times, below]
+        stop_falling(paths_pct)
+        curves = paths_pct.T
         if times_days is None:
             return curves
         samples = interpolate_last_axis(checked_times(times_days), self.grid_days, curves)
@@ -147,10 +155,25 @@ def detailed_among(detailed: Mapping[int, Spread], rows: Rows, count: int) -> di
     return {new_row: detailed[row] for new_row, row in taken if row in detailed}
 
 
-def _at_scores(quantiles_pct: Floats, scores: Floats) -> Floats:
+def stop_falling(values: Floats) -> None:
+    """As `never_falling`, in place and along the first axis. On large arrays, this loop is several times as quick."""
+    from_above = values.copy()
+    for at in range(1, len(values)):
+        np.maximum(from_above[at], from_above[at - 1], out=from_above[at])
+        np.minimum(values[-at - 1], values[-at], out=values[-at - 1])
+    values += from_above
+    values *= 0.5
+
+
+def _places_among_levels(scores: Floats, quantiles_pct: Floats) -> tuple[Ints, Floats]:
+    """The level below each score, and its share of the way to the next, as precise as the quantiles are."""
     position = np.interp(scores, NORMAL_SCORES, np.arange(len(LEVELS)))
     below = np.minimum(position.astype(int), len(LEVELS) - 2)
-    share = (position - below).astype(quantiles_pct.dtype)
+    return below, (position - below).astype(quantiles_pct.dtype)
+
+
+def _at_scores(quantiles_pct: Floats, scores: Floats) -> Floats:
+    below, share = _places_among_levels(scores, quantiles_pct)
     start = np.take_along_axis(quantiles_pct, below, axis=1)
     return np.asarray(start + share * (np.take_along_axis(quantiles_pct, below + 1, axis=1) - start))
 
@@ -168,6 +191,12 @@ def path_scores(times_days: Floats, count: int, rng: np.random.Generator) -> Flo
     paths = rng.standard_normal((pairs, len(times_days))) @ correlation_root(times_days).T
     half = _normal_scores(paths / np.sqrt(rng.chisquare(FREEDOM, (pairs, 1)) / FREEDOM))
     return np.concatenate([half, -half])[:count]
+
+
+@lru_cache(maxsize=4)
+def _shared_scores(grid_days: tuple[float, ...], count: int, seed: int) -> Floats:
+    """(draw, grid), which many calls for a few curves each ask for again."""
+    return np.pad(path_scores(np.array(grid_days[1:]), count, np.random.default_rng(seed)), [(0, 0), (1, 0)])
 
 
 def _normal_scores(student: Floats) -> Floats:

@@ -8,10 +8,8 @@ from depotlab.evaluation.curves import Evaluation, evaluate_curves
 from depotlab.evaluation.splits import SPLITS, held_out_folds
 from depotlab.evaluation.values import ValueEvaluation
 from depotlab.learning.folds import splits_of
-from depotlab.learning.running import Runner
 from depotlab.models.inputs import read_training_set
-from depotlab.models.kinds import checked_size, method_named
-from depotlab.models.tabular import TableMethod
+from depotlab.models.kinds import checked_size, gives_curves, method_named
 from depotlab.tables import TableSource
 
 __all__ = ["SPLITS", "Evaluation", "ValueEvaluation", "evaluate"]
@@ -27,10 +25,36 @@ def evaluate(
     settings: Mapping[str, Any] | None = None,
     progress: Progress = silent,
 ) -> Evaluation | ValueEvaluation:
-    """Train with whole studies, drugs or formulations held out in turn: by default the strictest possible."""
-    method, data = method_named(kind, settings), checked_size(read_training_set(formulations, release))
-    if not isinstance(method, TableMethod):
+    """Score a kind of model on curves that were held out of its training, beside a rule that sees no inputs.
+
+    Args:
+        formulations: A row for each batch. At least 10 must have a curve.
+        release: Their release, in days and percent.
+        split: What is held out whole: "study", "drug" or "formulation". By default, the strictest possible.
+        seed: Fixes the folds and the training.
+        kind: The kind of model, as `docs/models.md` lists them.
+        settings: Changes to that kind's settings, by name.
+        progress: Is called with a task's name, the steps done and the steps in all.
+
+    Returns:
+        Scores for each kind of evidence, with errors in points of release.
+
+    Example:
+        >>> import depotlab
+        >>> tables = "examples/simulated_lab_formulations.csv", "examples/simulated_lab_release.csv"
+        >>> first = depotlab.evaluate(*tables).to_frame().iloc[0]
+        >>> first.evidence, round(first.baseline_mae_pct), bool(first.mae_pct < 2)
+        ('recipe alone', 7, True)
+    """
+    method = method_named(kind, settings)
+    data = checked_size(read_training_set(formulations, release))
+    if gives_curves(kind):
         return evaluate_curves(method, data, *held_out_folds(data, split, seed), seed, progress)
-    split, folds = held_out_folds(data := method.usable(data), split, seed)
+
+    # joblib is slow to import, and only these kinds need it here.
+    from depotlab.learning.running import Runner
+
+    data = method.usable(data)
+    split, folds = held_out_folds(data, split, seed)
     predicted = method.held_out(data, splits_of(folds), seed, Runner(progress))
     return ValueEvaluation(kind, split, method.target, folds, method.target.of(data.curves), predicted)

@@ -15,11 +15,14 @@ MIN_TRAINING_CURVES = 5
 
 def held_out_folds(data: TrainingSet, split: str | None, seed: int) -> tuple[str, Ints]:
     """The split, by default the strictest that leaves enough to train on, and each formulation's fold."""
-    if split is not None and (split := split.strip().lower()) not in SPLITS:
-        raise unknown_choice("split", split, SPLITS)
+    if split is not None:
+        split = split.strip().lower()
+        if split not in SPLITS:
+            raise unknown_choice("split", split, SPLITS)
     for name in [split] if split else SPLITS:
         folds = group_folds(data.groups(name), FOLDS, seed)
-        if (left := len(data) - np.bincount(folds).max()) >= MIN_TRAINING_CURVES:
+        left = len(data) - np.bincount(folds).max()
+        if left >= MIN_TRAINING_CURVES:
             return name, folds
     raise InputError(
         f"Holding out whole {SPLITS[name]} leaves {left} formulations to train on, expected at least "
@@ -29,6 +32,6 @@ def held_out_folds(data: TrainingSet, split: str | None, seed: int) -> tuple[str
 
 def split_notes(split: str) -> list[str]:
     """What a score under this split does not show."""
-    return ["One laboratory's batches are on both sides of this split: expect more error in another."] * (
-        split != "study"
-    )
+    if split == "study":
+        return []
+    return ["One laboratory's batches are on both sides of this split: expect more error in another."]

@@ -16,7 +16,11 @@ def read_report(path: PathLike) -> ModelCard | SensorReport:
         A result with the held-out scores, which `depotlab.save` writes as a report.
 
     Example:
-        >>> depotlab.save(depotlab.read_report("sensor.zip"), "sensor.html")
+        >>> import depotlab
+        >>> path = depotlab.load_model().save("model.zip")
+        >>> first = depotlab.read_report(path).to_frame().iloc[0]
+        >>> first.evidence, int(first.curves)
+        ('recipe alone', 321)
     """
     card = read_card(path)
     return sensor_report(path) if card.stored.kind == KIND else card

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from depotlab.core.arrays import Floats
+from depotlab.core.arrays import Floats, Ints
 from depotlab.core.curves import Curve
 from depotlab.core.errors import InputError
 from depotlab.core.files import PathLike
@@ -34,7 +34,9 @@ MAX_STEPS = 5_000_000
 MEASUREMENTS = "measurements"
 ASSOCIATIONS = "These are associations in the training data, not causes."
 VISIBLE_PCT = 0.05
-DETAILED_ROWS, SHOWN_OUTPUTS, MIN_CORRELATED_ROWS = 3, 6, 5
+DETAILED_ROWS = 3
+SHOWN_OUTPUTS = 6
+MIN_CORRELATED_ROWS = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,35 +88,42 @@ class Explanation(Result):
     def facts(self) -> Mapping[str, object]:
         return {"nearest": self.nearest, "spearman": self.spearman().to_dict(), "confounded": self.confounded}
 
-    def summary(self) -> Summary:
-        shown = np.unique(np.linspace(0, len(self.outputs) - 1, SHOWN_OUTPUTS).round().astype(int))
-        labels, importance, tables = [self.output_labels[at] for at in shown], self.importance(), {}
+    def _lead(self, importance: pd.DataFrame) -> str:
         # Where nothing has a visible effect, as at time 0, the largest would be noise.
         moved = importance.loc[:, (importance >= VISIBLE_PCT).any().to_numpy()]
-        leaders = {moved.columns[at]: self._named(str(moved.iloc[:, at].idxmax())) for at in (0, -1) if moved.size}
-        lead = " ".join(f"Largest effect for {label.lower()}: {leader}." for label, leader in leaders.items())
-        lead = lead or "No input moves the prediction."
-        for row, name in enumerate(self.names if len(self.names) <= DETAILED_ROWS else ()):
-            order = np.argsort(-np.abs(self.shap_pct[row]).sum(axis=1), kind="stable")
-            lines = np.vstack(
-                [self.base_pct, self.shap_pct[row, order], self.base_pct + self.shap_pct[row].sum(axis=0)]
-            )
-            about = {
+        if not moved.size:
+            return "No input moves the prediction."
+        leaders = {moved.columns[at]: self._named(str(moved.iloc[:, at].idxmax())) for at in (0, -1)}
+        return " ".join(f"Largest effect for {label.lower()}: {leader}." for label, leader in leaders.items())
+
+    def _steps_table(self, row: int, shown: Ints) -> pd.DataFrame:
+        """From the typical recipe to one formulation's prediction, largest step first, for some outputs."""
+        order = np.argsort(-np.abs(self.shap_pct[row]).sum(axis=1), kind="stable")
+        predicted_pct = self.base_pct + self.shap_pct[row].sum(axis=0)
+        lines_pct = np.vstack([self.base_pct, self.shap_pct[row, order], predicted_pct])
+        table = pd.DataFrame(
+            {
                 "Input": ["Typical recipe", *map(label_of, self.inputs.columns[order]), "Prediction"],
                 "Value": ["", *map(cell_text, self.inputs.iloc[row, order]), ""],
             }
-            tables[f"{name}, in points"] = pd.DataFrame(
-                about | dict(zip(labels, lines[:, shown].T.round(1) + 0.0, strict=True))
-            )
-        if not tables:
+        )
+        # Adding 0 turns -0.0 into 0.0.
+        return table.assign(**{self.output_labels[at]: lines_pct[:, at].round(1) + 0.0 for at in shown})
+
+    def summary(self) -> Summary:
+        shown = np.unique(np.linspace(0, len(self.outputs) - 1, SHOWN_OUTPUTS).round().astype(int))
+        importance = self.importance()
+        if len(self.names) <= DETAILED_ROWS:
+            tables = {f"{name}, in points": self._steps_table(row, shown) for row, name in enumerate(self.names)}
+        else:
             means = importance.iloc[:, shown].round(1).rename(index=label_of)
-            tables["Mean effect, in points"] = means.reset_index(names="Input")
+            tables = {"Mean effect, in points": means.reset_index(names="Input")}
         if self.nearest is not None and len(self.nearest):
             headers = ["Formulation", "Batch", "Study", "Distance (SD)", "Day 1 (%)", "t50 (days)"]
             tables["Nearest measured batches"] = self.nearest.set_axis(headers, axis=1).dropna(axis=1, how="all")
         return Summary(
             "What moves the prediction",
-            lead,
+            self._lead(importance),
             tables,
             (ASSOCIATIONS, *map(confounding_note, self.confounded), *self.notes),
         )
@@ -131,9 +140,29 @@ def explain_prediction(
     seed: int = 0,
     progress: Progress = silent,
 ) -> Explanation:
-    """SHAP values for every input at every time, of all formulations or `only` one.
+    """Split each prediction into what each input adds to a typical recipe's curve (SHAP values).
 
-    What the measurements moved is a feature of its own. `with_published` looks for near batches among those too.
+    Args:
+        formulations: A row for each batch, made or not.
+        times_days: The days to explain; by default, round ones that span the curves.
+        measured: Release of any of the batches. What it moves is a feature of its own, "measurements".
+        model: A model or its file. By default the shipped one that suits the drugs.
+        only: One formulation to explain; by default, all.
+        with_published: Whether to look for near batches among the published ones too.
+        seed: Fixes the typical recipes, and the orders in which inputs are changed.
+        progress: Is called with a task's name, the steps done and the steps in all.
+
+    Returns:
+        Points of release for each formulation, input and time. With the base, they add up to the prediction.
+
+    Example:
+        >>> import depotlab
+        >>> table = depotlab.explain_prediction("examples/recipes.csv", [14], only="RIS-05").to_frame()
+        >>> bool(table.set_index("feature").shap_pct["lactide_pct"] < 0)  # 75:25 is slower than is typical.
+        True
+        >>> predicted = depotlab.predict("examples/recipes.csv", [14]).of(["RIS-05"]).to_frame().release_pct[0]
+        >>> round(abs(table.base_pct[0] + table.shap_pct.sum() - predicted).item(), 2)
+        0.0
     """
     everyone = read_recipes(formulations)
     chosen = model_for(model, everyone)
@@ -146,7 +175,8 @@ def explain_prediction(
         return replace(found, confounded=_confounded(chosen, everyone, found))
     curves = curve_model(chosen)
     prediction = curves.predict(everyone, times_days, measured)
-    times, explained = prediction.times_days, prediction.of(recipes["formulation"])
+    times = prediction.times_days
+    explained = prediction.of(recipes["formulation"])
     found = explain_function(
         lambda table: curves.recipe_release_pct(table, times),
         curves.encoder,

@@ -17,14 +17,19 @@ def nearest_batches(
 ) -> pd.DataFrame:
     """For each recipe, the nearest `batches` that have a curve. Distance is RMS, in training standard deviations."""
     batches = batches[batches["formulation"].isin(list(curves))]
-    known, rows = np.nan_to_num(encoder.encode(batches)), []
-    names, studies = batches["formulation"].tolist(), batches.reindex(columns=["study"])["study"].tolist()
+    known = np.nan_to_num(encoder.encode(batches))
+    names = batches["formulation"].tolist()
+    studies = batches.reindex(columns=["study"])["study"].tolist()
+    rows = []
     for name, own in zip(recipes["formulation"], np.nan_to_num(encoder.encode(recipes)), strict=True):
-        distance = np.sqrt(((known - own) ** 2).sum(axis=1) / max(len(encoder.inputs), 1))
-        for at in [at for at in np.argsort(distance, kind="stable")[: COUNT + 1] if names[at] != name][:COUNT]:
+        distances = np.sqrt(((known - own) ** 2).sum(axis=1) / max(len(encoder.inputs), 1))
+        nearest = [at for at in np.argsort(distances, kind="stable")[: COUNT + 1] if names[at] != name]
+        for at in nearest[:COUNT]:
             curve = curves[names[at]]
-            half = float(days_to_reach(50, np.append(0, curve.time_days), np.append(0, curve.release_pct)))
-            rows.append(
-                (name, names[at], studies[at], distance[at], curve.at(1).item(), half if half < np.inf else None)
-            )
+            rows.append((name, names[at], studies[at], distances[at], curve.at(1).item(), _t50_days(curve)))
     return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _t50_days(curve: Curve) -> float | None:
+    days = float(days_to_reach(50, np.append(0, curve.time_days), np.append(0, curve.release_pct)))
+    return days if np.isfinite(days) else None

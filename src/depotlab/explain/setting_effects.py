@@ -93,7 +93,13 @@ def effects(
         Each effect with its 90% interval, and the settings that the batches cannot tell apart.
 
     Example:
-        `effects("recipes.csv", "release.csv").to_frame()`
+        >>> import depotlab
+        >>> tables = "examples/simulated_round1_recipes.csv", "examples/simulated_round1_release.csv"
+        >>> table = depotlab.effects(*tables).to_frame().set_index(["response", "factor"])
+        >>> table.loc[("burst_pct", "polymer_conc_pct"), "change"]
+        '5.3 to 22'
+        >>> bool(table.loc[("burst_pct", "polymer_conc_pct"), "upper"] < 0)  # That clearly lowers the burst.
+        True
     """
     recipes = read_recipes(formulations)
     request = Request.of(recipes, read_measured(release, recipes["formulation"]))

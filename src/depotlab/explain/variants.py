@@ -48,13 +48,13 @@ class WhatIf(Result):
         changes = self.changes.rename(columns=label_of)
         curves = self.prediction.release_tables()
         tables = {caption: pd.concat([changes, table.iloc[:, 1:]], axis=1) for caption, table in curves.items()}
-        tied = ["Loading, ratio and encapsulation move together, by mass balance."] * (
-            self.feature in TIED and self.changes.shape[1] > 1
-        )
+        notes = [ASSOCIATIONS]
+        if self.feature in TIED and self.changes.shape[1] > 1:
+            notes.append("Loading, ratio and encapsulation move together, by mass balance.")
         label = label_of(self.feature)
         title = f"{self.formulation} with another {label[0].lower()}{label[1:]}"
         lead = "Each figure is the middle estimate, with its 90% interval in brackets."
-        return Summary(title, lead, tables, [ASSOCIATIONS, *tied, *self.prediction.notes])
+        return Summary(title, lead, tables, [*notes, *self.prediction.notes])
 
 
 def what_if(
@@ -67,33 +67,67 @@ def what_if(
     *,
     only: str | None = None,
 ) -> WhatIf:
-    """Vary one input of the first formulation, or of the one named `only`; by default over its usual range."""
+    """Predict one recipe's curve as one of its inputs changes.
+
+    Args:
+        formulations: A row for each batch, made or not.
+        feature: The column to vary. Loading, ratio and encapsulation move together, by mass balance.
+        values: What to try, in that column's unit; by default, its usual range.
+        times_days: The days to report; by default, round ones that span the curves.
+        measured: Release of any of the batches, to learn from.
+        model: A model or its file. By default the shipped one that suits the drugs.
+        only: The formulation to vary; by default, the first.
+
+    Returns:
+        A curve with a 90% band for each value.
+
+    Example:
+        >>> import depotlab
+        >>> table = depotlab.what_if("examples/recipes.csv", "lactide_pct", [50, 65, 85], [14]).to_frame()
+        >>> table.lactide_pct.tolist(), table.release_pct.is_monotonic_decreasing  # More lactide is slower.
+        ([50.0, 65.0, 85.0], True)
+    """
     recipes = read_recipes(formulations)
     chosen = curve_model(model_for(model, recipes))
-    figures = DESCRIBED_BY.get(feature, ())
-    known = [*chosen.encoder.names, *(name for name, of in DESCRIBED_BY.items() if set(of) & set(chosen.encoder.names))]
-    if chosen.kind == "default":
-        known += [*FACTORS, *(input_columns(recipes) if measured is not None else ())]
+    known = _variable_inputs(chosen, recipes, has_measurements=measured is not None)
     if feature not in known:
-        raise unknown_choice("The input to vary", feature, dict.fromkeys(known))
+        raise unknown_choice("The input to vary", feature, known)
     recipe = recipes.iloc[[0 if only is None else row_named(recipes, only)]]
     tied = [name for name in TIED if feature in TIED and name != feature and name in known]
-    recipe = _with_tied(recipe) if tied else recipe
     tried = _values_to_try(feature, values, _describing(feature, chosen.encoder, recipes))
-    variants = moved_together(recipe, recipe.iloc[[0] * len(tried)].assign(**{feature: tried}), feature)
-    variants["formulation"] = [f"{feature} = {value}".removesuffix(".0") for value in tried]
-    if figures:
-        variants = read_recipes(variants.drop(columns=list(figures), errors="ignore"))
-    if tied and feature == LOADING and (beyond := variants[RATIO].isna()).any():
+    variants = _variants(_with_tied(recipe) if tied else recipe, feature, tried)
+    if tied and feature == LOADING and variants[RATIO].hasnans:
         raise InputError(
-            f"loading_pct is {variants[LOADING][beyond].iloc[0]:g}, which no drug-to-polymer ratio gives at this "
-            "recipe's encapsulation."
+            f"loading_pct is {variants[LOADING][variants[RATIO].isna()].iloc[0]:g}, which no drug-to-polymer ratio "
+            "gives at this recipe's encapsulation."
         )
+
     everyone = variants if measured is None else pd.concat([variants, recipes])
     prediction = chosen.predict(everyone.reset_index(drop=True), times_days, measured).of(variants["formulation"])
-    others = [name for name in (*tied, *figures) if name in known and name in variants and variants[name].count()]
-    changes = variants[[feature, *others]].reset_index(drop=True)
+    moved = (*tied, *DESCRIBED_BY.get(feature, ()))
+    shown = [name for name in moved if name in known and name in variants and variants[name].count()]
+    changes = variants[[feature, *shown]].reset_index(drop=True)
     return WhatIf(cell_text(recipe["formulation"].iloc[0]), feature, changes, prediction)
+
+
+def _variable_inputs(model: CurveModel, recipes: pd.DataFrame, has_measurements: bool) -> list[str]:
+    """Those that can move the model's curve."""
+    names = list(model.encoder.names)
+    names += [name for name, figures in DESCRIBED_BY.items() if set(figures) & set(model.encoder.names)]
+    if model.kind == "default":
+        names += FACTORS
+        if has_measurements:
+            names += input_columns(recipes)
+    return list(dict.fromkeys(names))
+
+
+def _variants(recipe: pd.DataFrame, feature: str, values: Sequence[Any]) -> pd.DataFrame:
+    """A row for each value. A name brings its own figures."""
+    variants = moved_together(recipe, recipe.iloc[[0] * len(values)].assign(**{feature: values}), feature)
+    variants["formulation"] = [f"{feature} = {value}".removesuffix(".0") for value in values]
+    if feature in DESCRIBED_BY:
+        return read_recipes(variants.drop(columns=list(DESCRIBED_BY[feature]), errors="ignore"))
+    return variants
 
 
 def _with_tied(recipe: pd.DataFrame) -> pd.DataFrame:
@@ -115,8 +149,10 @@ def _values_to_try(feature: str, values: Sequence[float | str] | None, encoder: 
     item = next((item for item in encoder.inputs if item.name == feature), None)
     if isinstance(item, NumberInput):
         given = pd.Series([float(f"{value:.2g}") for value in item.deciles[1::2]] if values is None else values)
-        numbers, quantity = pd.to_numeric(given, errors="coerce").astype(float), QUANTITIES.get(feature)
-        if not (fit := numbers.between(quantity.low, quantity.high) if quantity else np.isfinite(numbers)).all():
+        numbers = pd.to_numeric(given, errors="coerce").astype(float)
+        quantity = QUANTITIES.get(feature)
+        fit = numbers.between(quantity.low, quantity.high) if quantity else np.isfinite(numbers)
+        if not fit.all():
             limits = f" from {quantity.low:g} to {quantity.high:g} {quantity.unit}".rstrip() if quantity else ""
             raise InputError(f'A value to try for {feature} is "{given[~fit].iloc[0]}", expected a number{limits}.')
         tried: list[Any] = np.unique(numbers).tolist()

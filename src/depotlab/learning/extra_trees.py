@@ -39,7 +39,7 @@ class _Level:
 
     @property
     def starts(self) -> Ints:
-        return self.sizes.cumsum() - self.sizes
+        return np.asarray(self.sizes.cumsum() - self.sizes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,7 +143,7 @@ def _best_splits(level: _Level, columns: Floats, weighted: Floats, rules: Rules,
     best = (gains >= (1 - TIED_SHARE) * gains.max(axis=0)).argmax(axis=0)
     nodes = np.arange(len(best))
     return _Splits(
-        is_found=is_allowed.any(axis=0),
+        is_found=np.asarray(is_allowed.any(axis=0)),
         feature=tried[best, nodes],
         threshold=thresholds[best, nodes],
         goes_right=goes_right[best.repeat(level.sizes), np.arange(len(level.members))],
@@ -164,7 +164,8 @@ def _inputs_to_try(level: _Level, columns: Floats, order: Ints, rules: Rules) ->
 
 def _values_of(level: _Level, columns: Floats, inputs: Ints) -> Floats:
     """(try, member), for inputs (try, node)."""
-    return columns.take((inputs * columns.shape[1]).repeat(level.sizes, axis=1) + level.members)
+    column_starts = (inputs * columns.shape[1]).repeat(level.sizes, axis=1)
+    return np.asarray(columns.take(column_starts + level.members))
 
 
 def _varies(level: _Level, columns: Floats, inputs: Ints) -> Bools:

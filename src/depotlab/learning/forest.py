@@ -1,7 +1,7 @@
 """Fitted trees as plain arrays, so that they are stored without pickle and run without scikit-learn."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -67,16 +67,29 @@ class Forest:
         """For a model file."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
-    def leaves(self, inputs: Floats, stand_ins: Floats | None = None) -> Ints:
-        """The leaf that each row reaches in each tree, (row, tree). `stand_ins`, (tree, input), replace NaN."""
+    def with_stand_ins(self, stand_ins: Floats) -> "Forest":
+        """A forest in which each tree takes its own values, (tree, input), for gaps. It reads `gaps_both_ways`."""
+        tree_of_node = np.zeros(len(self.feature), np.intp)
+        tree_of_node[self.roots] = np.arange(len(self.roots))
+        is_waiting = self.children[:, 0] != np.arange(len(self.children))
+        parents = self.roots
+        while len(parents):
+            is_waiting[parents] = False
+            children = self.children.take(parents, axis=0).ravel()
+            tree_of_node[children] = tree_of_node.take(parents).repeat(2)
+            is_next = np.zeros_like(is_waiting)
+            is_next[children] = True
+            parents = np.flatnonzero(is_next & is_waiting)
+        gap_goes_right = stand_ins[tree_of_node, self.feature] > self.threshold
+        return replace(self, feature=self.feature + stand_ins.shape[1] * gap_goes_right)
+
+    def leaves(self, inputs: Floats) -> Ints:
+        """The leaf that each row reaches in each tree, (row, tree)."""
         rows, trees = len(inputs), len(self.roots)
         # scikit-learn compares single-precision inputs with its thresholds.
         values = np.ascontiguousarray(inputs, dtype=np.float32)
         # All rows pass one tree before the next, which keeps its nodes in the processor's cache.
         row_starts = np.tile(np.arange(rows), trees) * inputs.shape[1]
-        if stand_ins is not None and np.isnan(values).any():
-            values = np.where(np.isnan(values), stand_ins[:, None], values)
-            row_starts = np.arange(trees * rows) * inputs.shape[1]
         found = self._branches.walk(self.roots.repeat(rows), values, row_starts)
         return np.ascontiguousarray(found.reshape(trees, rows).T, self.roots.dtype)
 
@@ -100,6 +113,12 @@ class Forest:
         )
 
 
+def gaps_both_ways(inputs: Floats) -> Floats:
+    """The inputs twice: with their gaps below every threshold, and then above. Each node reads the one it needs."""
+    is_gap = np.isnan(inputs)
+    return np.hstack([np.where(is_gap, -np.inf, inputs), np.where(is_gap, np.inf, inputs)])
+
+
 @dataclass(frozen=True, eq=False)
 class _Branches:
     """A forest laid out for walking. Node n has its left branch at 2n and its right one at 2n + 1."""
@@ -114,7 +133,7 @@ class _Branches:
 
     def walk(self, roots: Ints, values: Floats, row_starts: Ints) -> Ints:
         """The leaf below each root, for the row that begins at that place in the flattened `values`."""
-        branch = 2 * roots.astype(np.intp)
+        branch: Ints = 2 * roots.astype(np.intp)
         found = np.empty_like(branch)
         walking = np.arange(len(branch))
         steps = self.balanced_depth + 1

@@ -24,7 +24,7 @@ def predict(
     *,
     use: Sequence[str] = (),
 ) -> Prediction | Values:
-    """Predict each recipe's release.
+    """Predict each recipe's release curve, with a 90% band, from whatever has been measured.
 
     Args:
         formulations: A row for each batch, made or not.
@@ -38,7 +38,12 @@ def predict(
         Curves with 90% bands, or the fixed outputs of a kind that has those.
 
     Example:
-        `predict("recipes.csv", [1, 7, 28], measured="release.csv").to_frame()`
+        >>> import depotlab
+        >>> measured = "examples/simulated_measured.csv"
+        >>> table = depotlab.predict("examples/recipes.csv", [7, 28], measured).to_frame()
+        >>> running = table[table.formulation == "RIS-04"]  # It was at 19% on day 7, its last.
+        >>> running.release_pct.round(-1).tolist()
+        [20.0, 80.0]
     """
     recipes = read_recipes(formulations)
     chosen: CurveModel | TableModel = model_for(model, recipes)

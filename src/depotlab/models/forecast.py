@@ -14,12 +14,31 @@ from depotlab.tables import TableSource, read_measurements
 def forecast(
     release: TableSource, times_days: ArrayLike | None = None, model: CurveModel | PathLike | None = None
 ) -> Prediction:
-    """Continue each curve on its own, with the shipped model unless another is given."""
+    """Continue running release curves from their points so far, each on its own and with no recipe.
+
+    Args:
+        release: The points so far, in days and percent.
+        times_days: The days to report; by default, round ones that span the curves.
+        model: A model of the default kind, or its file. By default the shipped one.
+
+    Returns:
+        Curves with 90% bands, which pass through the measured points.
+
+    Example:
+        >>> import depotlab
+        >>> table = depotlab.forecast("examples/simulated_measured.csv", [7, 28]).to_frame()
+        >>> running = table[table.formulation == "RIS-04"]  # It was at 19% on day 7, its last.
+        >>> round(running.release_pct.iloc[0])
+        19
+        >>> (running.upper_pct - running.lower_pct > 20).tolist()  # The band is wide only after that.
+        [False, True]
+    """
     chosen = curve_model(model)
     if chosen.kind != "default":
         raise InputError(f'A model of kind "{chosen.kind}" cannot use measured points, so it cannot forecast.')
     table = read_measurements(release, are_running=True)
     last_days = table.groupby("formulation", sort=False)["time_days"].max()
-    if len(bare := last_days.index[last_days <= 0]):
+    bare = last_days.index[last_days <= 0]
+    if len(bare):
         raise InputError(f'time_days is only 0 for "{bare[0]}", expected at least one later point to forecast from.')
     return chosen.predict(pd.DataFrame({"formulation": last_days.index, "study": last_days.index}), times_days, table)

@@ -65,7 +65,26 @@ def train(
 ) -> Any:
     """Train a model on a laboratory's own table. Every column but the names is an input.
 
-    Nothing fitted on the published data is used, unless `with_published` adds their curves as further studies.
+    Args:
+        formulations: A row for each batch. At least 10 must have a curve.
+        release: Their release, in days and percent.
+        seed: Fixes everything that is drawn at random.
+        kind: The kind of model, as `docs/models.md` lists them.
+        settings: Changes to that kind's settings, by name. The default kind has none.
+        with_published: Whether to add the 321 published curves. Otherwise nothing fitted on them is used.
+        progress: Is called with a task's name, the steps done and the steps in all.
+
+    Returns:
+        A model, with `predict` and `save`. Its file holds your recipes and curves.
+
+    Example:
+        >>> import depotlab
+        >>> tables = "examples/simulated_lab_formulations.csv", "examples/simulated_lab_release.csv"
+        >>> model = depotlab.train(*tables)
+        >>> "stirring_rpm" in model.encoder.names  # The laboratory's own column is an input.
+        True
+        >>> model.save("lab.zip").name
+        'lab.zip'
     """
     method = method_named(kind, settings)
     data = checked_size(read_training_set(formulations, release))
@@ -90,7 +109,21 @@ def _with_published(data: TrainingSet) -> TrainingSet:
 
 
 def load_model(path: PathLike | None = None) -> Any:
-    """The shipped model, another shipped one by name, or a model file."""
+    """Open a model that comes with depotlab, or one that was trained and saved.
+
+    Args:
+        path: A model file, or "protein" for the shipped protein model. By default, the shipped default model.
+
+    Returns:
+        A model, with `predict` and `save`.
+
+    Example:
+        >>> import depotlab
+        >>> "protein_kda" in depotlab.load_model("protein").encoder.names
+        True
+        >>> depotlab.load_model().predict("examples/recipes.csv", [0]).to_frame().release_pct.tolist()
+        [0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
+    """
     name = "default" if path is None else str(path)
     return _shipped(name) if name in shipped_names() else _load(Path(name))
 
@@ -111,7 +144,8 @@ def model_for(model: CurveModel | TableModel | PathLike | None, recipes: pd.Data
 
 def curve_model(model: CurveModel | TableModel | PathLike | None) -> CurveModel:
     """As `model_from`, for jobs that need curves in days."""
-    if not isinstance(chosen := model_from(model), CurveModel):
+    chosen = model_from(model)
+    if not isinstance(chosen, CurveModel):
         raise InputError(f'A model of kind "{chosen.kind}" gives no curves in days, which this needs.')
     return chosen
 

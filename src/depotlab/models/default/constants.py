@@ -106,8 +106,8 @@ class Constants:
     own_pace_days: float = 5
     own_pace_pct: float = 8
     """By this day and this level, a batch's own pace has half its weight."""
-    own_pace_narrowing: float = 0.62
-    """With no recipe to foretell erosion, this much of the analogues' band goes once that pace has all the weight."""
+    own_pace_narrowing: float = 0.8
+    """With no recipe, up to this much of the analogues' band goes, for an old batch that is slowing down."""
     slowest_pace_days: float = 14
     """The band's lower edge is no higher than a share of the batch's own pace, which is a half by this day."""
     late_rise_logit_sd: float = 1.3

@@ -14,7 +14,7 @@ from depotlab.models.default import analogues
 from depotlab.models.default.belief import Belief
 from depotlab.models.default.constants import Constants
 from depotlab.models.default.grid import GRID_DAYS, LOG_GRID, from_logit, to_logit, values_at
-from depotlab.models.default.points import Points
+from depotlab.models.default.points import RECENT_SHARES, Points
 from depotlab.models.default.prior import Prior
 from depotlab.models.default.recipes import Recipes
 
@@ -73,6 +73,12 @@ class _Running:
         """(batch, grid): log time past the last point."""
         return np.asarray(np.maximum(LOG_GRID - np.log(self.last_days), 0))
 
+    @property
+    def weibull_shape(self) -> Floats:
+        """Through the release at the last time and at half of it. First-order release has 1, and diffusion less."""
+        at_half_pct = self.recent_pct[:, RECENT_SHARES == 0.5]
+        return np.asarray(np.log2(_hazard(self.level_pct) / _hazard(at_half_pct)).clip(0, 2))
+
 
 @dataclass(frozen=True, eq=False)
 class _Guidance:
@@ -83,7 +89,7 @@ class _Guidance:
     """How many times as fast as its analogues it goes on."""
     most_pace_share: Floats
     """The weight of its own pace beside theirs, once it has run long enough to have one."""
-    narrowing: float
+    narrowing: Floats
     """The share of their band that goes as that weight reaches 1."""
 
 
@@ -111,16 +117,18 @@ def _by_recipe(prior: Prior, recipes: Recipes, running: _Running) -> _Guidance:
         candidates=analogues.like_the_recipe(prior, recipes, curve_weights),
         speed_up=running.speed_up * np.exp(-prior.log_time_beyond_usual_polymers(recipes))[:, None],
         most_pace_share=least_share + (1 - least_share) * overdue**3,
-        narrowing=0.0,
+        narrowing=np.zeros_like(running.level_pct),
     )
 
 
 def _with_no_recipe(prior: Prior, running: _Running) -> _Guidance:
+    # A batch that is not slowing down may be starting to erode, and then its pace so far says little.
+    slowing = 1 / (1 + running.weibull_shape**4)
     return _Guidance(
         candidates=analogues.of_any_system(prior, running.last_days_at_37),
         speed_up=running.speed_up,
         most_pace_share=np.ones_like(running.level_pct),
-        narrowing=prior.constants.own_pace_narrowing,
+        narrowing=prior.constants.own_pace_narrowing * slowing,
     )
 
 
@@ -144,7 +152,7 @@ def _beside_own_pace(running: _Running, guidance: _Guidance, rise: analogues.Ris
     pace_share = constants.own_pace * guidance.most_pace_share
     pace_share = pace_share * age_days**2 / (age_days**2 + constants.own_pace_days**2)
     pace_share = pace_share * level_pct**2 / (level_pct**2 + constants.own_pace_pct**2)
-    paced_pct = _at_own_pace_pct(running.recent_pct, running.log_ahead)
+    paced_pct = _at_own_pace_pct(running)
     mean_pct = level_pct + rise.mean_pct
     middle_pct = (mean_pct + pace_share * (paced_pct - mean_pct)).clip(0, 100)
 
@@ -159,13 +167,15 @@ def _beside_own_pace(running: _Running, guidance: _Guidance, rise: analogues.Ris
     return Belief(middle_pct, forecast.sd_below, np.hypot(forecast.sd_above, least_sd_above))
 
 
-def _at_own_pace_pct(recent_pct: Floats, log_ahead: Floats) -> Floats:
-    """The Weibull law through the release at the last time and at half of it."""
-    # The small offsets keep the logs finite at 0 and at 100%.
-    hazard_now = -np.log1p(-(recent_pct[:, [0]] + 0.1) / 101)
-    hazard_at_half = -np.log1p(-(recent_pct[:, [2]] + 0.1) / 101)
-    exponent = np.log2(hazard_now / hazard_at_half).clip(0, 2)
-    return np.asarray(np.minimum(-101 * np.expm1(-hazard_now * np.exp(exponent * log_ahead)) - 0.1, 100))
+def _at_own_pace_pct(running: _Running) -> Floats:
+    """By the Weibull law."""
+    hazard = _hazard(running.level_pct) * np.exp(running.weibull_shape * running.log_ahead)
+    return np.asarray(np.minimum(-101 * np.expm1(-hazard) - 0.1, 100))
+
+
+def _hazard(release_pct: Floats) -> Floats:
+    # The small offsets keep the log finite at 0 and at 100%.
+    return np.asarray(-np.log1p(-(release_pct + 0.1) / 101))
 
 
 def _doubt_share(log_ahead: Floats) -> Floats:

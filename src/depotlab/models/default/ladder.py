@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from depotlab.core.arrays import Floats, Ints
+from depotlab.core.spread import stop_falling
 from depotlab.models.default.constants import Constants
 from depotlab.models.default.physics import Stretch
 
@@ -47,14 +48,8 @@ class Ladder:
     def means_pct(self, curve_weights: Floats) -> Floats:
         """(rung, recipe, grid), never rising from one rung to the next."""
         means_pct = curve_weights @ self.weighted_lines_pct
-        # Halved here, as the answer is the midpoint of two envelopes.
-        means_pct *= (0.5 / (curve_weights @ self.likeness)).T[..., None]
-        # As `never_falling`, downwards along a short first axis, for which a loop is far quicker.
-        from_below = means_pct.copy()
-        for rung in range(1, len(means_pct)):
-            np.minimum(from_below[rung], from_below[rung - 1], out=from_below[rung])
-            np.maximum(means_pct[-rung - 1], means_pct[-rung], out=means_pct[-rung - 1])
-        means_pct += from_below
+        means_pct *= (1 / (curve_weights @ self.likeness)).T[..., None]
+        stop_falling(means_pct[::-1])
         return np.asarray(means_pct)
 
     def place_of(self, stretch: Stretch) -> tuple[Ints, Floats]:

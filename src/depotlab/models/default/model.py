@@ -159,7 +159,9 @@ class Model:
             A curve for every row, but for a polymer about which neither the model nor `measured` knows anything.
 
         Example:
-            `load_model().predict("recipes.csv", [1, 7, 28], measured="release.csv").to_frame()`
+            >>> import depotlab
+            >>> depotlab.load_model().predict("examples/recipes.csv", [1, 7, 28]).to_frame().shape
+            (18, 5)
         """
         return self.predict_read(read_recipes(formulations), times_days, measured, use)
 

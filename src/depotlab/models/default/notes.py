@@ -90,7 +90,8 @@ def _laboratory_notes(request: Request, working: "Working") -> list[str]:
         notes.append(f"Learned from {given_count:,} of your measured batches{columns}.")
     if any(len(group.siblings) >= MAX_SIBLINGS for group in groups):
         notes.append(
-            f"A recipe learns from at most {MAX_SIBLINGS} batches: its own drug's first, then the last in the table.")
+            f"A recipe learns from at most {MAX_SIBLINGS} batches: its own drug's first, then the last in the table."
+        )
     records = [str(name) for name in request.table if name not in (*working.inputs, *IDENTIFIERS)]
     if records:
         notes.append(f"Taken as records, and not as inputs, unless you ask to use them: {listed(records, 12)}.")

@@ -12,7 +12,7 @@ import numpy as np
 
 from depotlab.core.arrays import Bools, Floats, Ints, never_falling
 from depotlab.learning.extra_trees import Rules, grow_extra_trees
-from depotlab.learning.forest import Forest
+from depotlab.learning.forest import Forest, gaps_both_ways
 from depotlab.learning.model_file import Arrays, part, prefixed
 from depotlab.models.default.belief import Belief
 from depotlab.models.default.constants import Constants
@@ -81,7 +81,7 @@ class Prior:
             min_leaf_rows=1 + len(inputs) // MAX_LEAVES,
         )
         forest = grow_extra_trees(inputs, stand_ins, shapes_pct, weights, rules, rng)
-        leaves = forest.leaves(inputs, stand_ins)
+        leaves = forest.with_stand_ins(stand_ins).leaves(gaps_both_ways(inputs))
         return cls(curves, steps, slopes, forest, leaves, stand_ins, constants)
 
     @classmethod
@@ -129,7 +129,7 @@ class Prior:
 
     def curve_weights(self, recipes: Recipes) -> Floats:
         """(recipe, training curve): the share of the trees in which the two end in one leaf. Rows add up to 1."""
-        leaves = self.forest.leaves(_at_least_one_column(recipes.tree_inputs), self.stand_ins)
+        leaves = self._forest_for_gaps.leaves(gaps_both_ways(_at_least_one_column(recipes.tree_inputs)))
         return self._leaf_members.shares_in(leaves, len(self.curves))
 
     def middle_pct(self, recipes: Recipes, curve_weights: Floats) -> Floats:
@@ -187,6 +187,10 @@ class Prior:
         missing_sds = np.abs(self.slopes) * self.steps.std(axis=0)
         sds = np.where(np.isnan(recipes.steps), missing_sds, beyond * slope_sds(self.constants))
         return np.asarray(np.sqrt((sds**2).sum(axis=1) + (self.constants.ph_log_time_sd * recipes.ph_outside) ** 2))
+
+    @cached_property
+    def _forest_for_gaps(self) -> Forest:
+        return self.forest.with_stand_ins(self.stand_ins)
 
     @cached_property
     def _usual_steps(self) -> Floats:
