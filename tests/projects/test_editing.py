@@ -3,6 +3,7 @@ import shutil
 import sqlite3
 import tomllib
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,9 +16,10 @@ from depotlab import InputError
 from depotlab.design import EXAMPLE_BRIEF
 from depotlab.projects import Project, Store, progress, rounds
 from depotlab.projects.adding import with_file
-from depotlab.projects.batches import renamed
+from depotlab.projects.batches import renamed, without_batch
 from depotlab.projects.editing import RowEdit, edited, without_rows
 from depotlab.projects.examples import example_project
+from depotlab.projects.page_states import with_todays_names
 from depotlab.projects.predicting import Question
 from depotlab.projects.project import Basis
 from depotlab.projects.proposals import Proposal
@@ -26,6 +28,7 @@ from depotlab.projects.trials import Trial
 from depotlab.tables import read
 
 EXAMPLE = example_project(Project(1, "Lab"), "risperidone")
+USUAL_ADVICE = "Sample next: RIS-04 on day 14."
 NUMBERS = ["polymer_mw_kda", "lactide_pct", "particle_size_um", "loading_pct", "encapsulation_pct"]
 
 
@@ -33,7 +36,7 @@ def with_cell(project, table, row, **cells):
     return edited(project, table, [RowEdit(cells, row)]).project
 
 
-@given(st.integers(0, 5), st.sampled_from(NUMBERS), st.floats(1, 99), st.sampled_from(".,"))
+@given(st.integers(0, 5), st.sampled_from(NUMBERS), st.floats(2, 99), st.sampled_from(".,"))
 def test_an_edit_of_a_recipe_changes_one_value(row, column, value, mark):
     expected = EXAMPLE.recipes.astype({column: float})
     expected.loc[row, column] = round(value, 2)
@@ -66,6 +69,8 @@ def test_a_sheet_pasted_over_itself_changes_nothing(table):
         ("recipes", None, {"formulation": "ris-01"}, "RIS-01 has a recipe already"),
         ("recipes", 0, {"smiles": "C(("}, "SMILES"),
         ("recipes", 0, {"particle_size_um": "1,200"}, "thousands mark"),
+        ("recipes", 0, {"particle_size_um": "<10"}, "leave the cell empty"),
+        ("recipes", 0, {"lactide_pct": "0.75"}, "looks like a fraction"),
         ("recipes", 6, {"drug": "x"}, "no row 6"),
         ("release", 0, {"release_pct": ""}, "needs its batch, its day and its value"),
         ("release", 0, {"release_pct": "412"}, "expected -20 to 200"),
@@ -141,7 +146,56 @@ def test_a_round_overwrites_no_batch_and_forgets_one_that_is_deleted(model):
 
 
 def test_without_a_brief_a_rising_curve_is_sampled_on_the_next_usual_day():
-    assert progress.progress_without_brief(EXAMPLE).summary().lead == "Sample next: RIS-04 on day 14."
+    assert progress.progress_of(replace(EXAMPLE, briefs={}), depotlab.load_model).summary().lead == USUAL_ADVICE
+
+
+def test_no_running_batch_is_forgotten_because_a_brief_leaves_it_out_or_cannot_be_used():
+    brief = EXAMPLE.briefs["One month"]
+    left_out = EXAMPLE.with_brief("One month", brief, Basis(leave_out=("RIS-04",)))
+    lost_reference = without_batch(
+        EXAMPLE.with_brief("Match", {**brief, "reference": {"formulation": "RIS-02"}}), "RIS-02"
+    )
+    for project, note in ((left_out, "does not judge RIS-04"), (lost_reference, "cannot be used")):
+        summary = progress.progress_of(project, depotlab.load_model).summary()
+        assert summary.lead.startswith(USUAL_ADVICE)
+        assert note in summary.notes[-1]
+
+
+def test_pages_and_rounds_follow_a_renaming_and_its_undoing(model):
+    brief = {**EXAMPLE.briefs["One month"], "reference": {"formulation": "RIS-02"}}
+    proposal = rounds.propose(EXAMPLE, "Match", brief, Basis(), model, "default")
+    project = renamed(renamed(rounds.with_round(EXAMPLE, 1, proposal), "RIS-02", "1"), "1", "RLD")
+    state = {"model": "1", "trial": {"start": "RIS-02"}, "leave_out": ["RIS-01", "1"]}
+    after = with_todays_names(state, project)
+    assert after == {"model": "1", "trial": {"start": "RLD"}, "leave_out": ["RIS-01", "RLD"]}
+    assert with_todays_names(after, EXAMPLE.restored_after(project))["trial"] == {"start": "RIS-02"}
+    assert progress.advice_by_name(project, proposal, model)["RLD"] == "reference"
+    assert not rounds.is_outdated(project, Basis(), proposal)
+
+
+def test_a_new_brief_keeps_the_model_of_the_last():
+    project = EXAMPLE.with_brief("One month", EXAMPLE.briefs["One month"], Basis("7", ("RIS-01",), 3))
+    assert project.with_brief("Next", EXAMPLE.briefs["One month"]).bases["Next"] == Basis("7", ("RIS-01",))
+
+
+@pytest.mark.parametrize(
+    ("table", "cells", "note"),
+    [
+        ("recipes", {"particle_size_um": "20-50"}, '"20-50" is read as 35.'),
+        ("recipes", {"Mw (Da)": "24000"}, '"Mw (Da)" is saved as Polymer weight (kDa).'),
+        ("recipes", {"polymer": "PCL"}, "Lactide (%) no longer holds, and is empty."),
+        ("release", {"time_days": "3"}, "There are now replicates on day 3 of RIS-01."),
+        ("release", {"formulation": "RSI-01"}, "New to the project: RSI-01."),
+    ],
+)
+def test_an_edit_says_what_it_did_beyond_the_typed_value(table, cells, note):
+    assert note in edited(EXAMPLE, table, [RowEdit(cells, 0)]).notes
+
+
+def test_a_batch_with_points_and_no_recipe_is_forecast_among_several_studies(model):
+    project = EXAMPLE.with_table("recipes", EXAMPLE.recipes.assign(study=list("aabbab")).drop(index=3))
+    question = Question.of(project, [project.recipe("RIS-04")], project.measured_batches)
+    assert question.answer(model, [7], None).to_frame().release_pct[0] == pytest.approx(19, abs=1)
 
 
 @pytest.mark.parametrize("example", ["accelerated", "body"])

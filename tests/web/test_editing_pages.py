@@ -88,6 +88,38 @@ def test_points_are_searched_pasted_over_and_added_with_their_replicates(page, s
     assert saved(server).measured(["RIS-04"]).time_days.tolist() == [0.25, 1, 7, 14, 14]
 
 
+def test_typing_and_deleting_go_on_rightly_while_earlier_saves_are_slow(page, server):
+    with_example(page, "/data")
+    page.get_by_role("button", name="Points").click()
+    held = []
+    page.route("**/changes", lambda route: route.continue_() if held else held.append(route))
+    page.get_by_label("Delete the row of RIS-01, day 7").click()
+    page.get_by_label("Delete the row of RIS-01, day 28").click()
+    cell(page, "Release (%) of RIS-02, day 1").fill("12")
+    cell(page, "Batch of a new row").focus()
+    for day in (14, 21, 28):
+        for text, key in (("RIS-04", "Tab"), (day, "Tab"), (2 * day, "Enter")):
+            page.keyboard.type(str(text))
+            page.keyboard.press(key)
+    page.keyboard.type("RIS-0")
+    held[0].continue_()
+    settled(page)
+    expect(cell(page, "Batch of a new row")).to_have_value("RIS-0")
+    page.keyboard.press("Escape")
+    project = saved(server)
+    assert project.measured(["RIS-01"]).time_days.tolist() == [0.25, 1, 3, 10, 14, 21, 35]
+    assert project.measured(["RIS-02"]).release_pct.tolist()[1] == 12
+    assert (project.measured(["RIS-04"]).release_pct.tolist()[4:], len(project.batches)) == ([28, 42, 56], 6)
+
+    page.get_by_role("button", name="Recipes", exact=True).click()
+    page.get_by_label("A new column’s header").fill("Mw (Da)")
+    page.get_by_text("Add a column").click()
+    page.keyboard.type("24000\n38000\n44000\n", delay=40)
+    settled(page)
+    assert saved(server).recipes.polymer_mw_kda.tolist()[:4] == [24, 38, 44, 31]
+    assert saved(server).recipes.columns.equals(project.recipes.columns)
+
+
 def test_correcting_a_recipe_erases_nothing_else(page, server):
     with_project(page, server, "/predict", LOTS)
     before = saved(server).recipe("A")

@@ -64,6 +64,7 @@ class Standing:
 def advice_table(batches: pd.DataFrame) -> pd.DataFrame:
     """Rows of `Standing.table` for reading, without the columns that none of them fills."""
     is_open = batches["advice"].isin(["planned", "continue", "stop", "unclear"])
+    is_open &= batches["pass_probability"].notna()
     chances = batches["pass_probability"].map(chance_text).where(is_open, None)
     table = batches.assign(pass_probability=chances)[list(ADVICE_HEADERS)].replace("", None)
     return table.dropna(axis=1, how="all").rename(columns=ADVICE_HEADERS)

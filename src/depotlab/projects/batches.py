@@ -1,8 +1,6 @@
 """Renaming, merging and deleting a batch, wherever the project names it."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
@@ -28,13 +26,17 @@ def without_batch(project: Project, batch: str) -> Project:
 
 
 def forgetting_absent(project: Project) -> Project:
-    """A later batch of the same name is not the one that a round proposed."""
+    """A later batch of the same name is not the one that a round proposed, or that a brief left out."""
     known = project.spellings.names
     rounds = [
         Round(made.proposal, {proposed: name for proposed, name in made.names.items() if name in known})
         for made in project.rounds
     ]
-    return replace(project, rounds=tuple(rounds))
+    bases = {
+        brief: replace(basis, leave_out=tuple(name for name in basis.leave_out if name in known))
+        for brief, basis in project.bases.items()
+    }
+    return replace(project, rounds=tuple(rounds), bases=bases)
 
 
 def renamed(project: Project, batch: str, name: str, keep: str | None = None) -> Project:
@@ -106,15 +108,8 @@ def _mentions_renamed(project: Project, batch: str, name: str) -> Project:
     def today(mention: str) -> str:
         return name if mention == batch else mention
 
-    def brief_today(brief: Mapping[str, Any]) -> Mapping[str, Any]:
-        reference = brief.get("reference") or {}
-        return (
-            {**brief, "reference": {**reference, "formulation": name}}
-            if reference.get("formulation") == batch
-            else brief
-        )
-
     rounds = [Round(made.proposal, {key: today(now) for key, now in made.names.items()}) for made in project.rounds]
     bases = {key: replace(basis, leave_out=tuple(map(today, basis.leave_out))) for key, basis in project.bases.items()}
-    briefs = {key: brief_today(brief) for key, brief in project.briefs.items()}
-    return replace(project, rounds=tuple(rounds), bases=bases, briefs=briefs)
+    former_names = {old: today(new) for old, new in project.former_names.items()} | {batch: name}
+    project = replace(project, rounds=tuple(rounds), bases=bases, former_names=former_names)
+    return replace(project, briefs={key: project.brief_today(brief) for key, brief in project.briefs.items()})

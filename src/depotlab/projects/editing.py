@@ -8,6 +8,7 @@ import pandas as pd
 
 from depotlab.core.errors import InputError, unknown_choice
 from depotlab.core.formulations import CONDITIONS
+from depotlab.core.result import listed
 from depotlab.projects import batches, merging
 from depotlab.projects.adding import numbered_as_replicates
 from depotlab.projects.project import Project
@@ -41,7 +42,8 @@ def edited(project: Project, table: str, edits: Sequence[RowEdit], keep: str | N
     edits = [edit for edit in edits if edit.row is not None or any(edit.cells.values())]
     if table == "recipes":
         return _recipes_edited(project, edits, keep)
-    return Edited(batches.forgetting_absent(_points_edited(project, table, edits)))
+    after = batches.forgetting_absent(_points_edited(project, table, edits))
+    return Edited(after, _point_notes(project, after, table))
 
 
 def without_rows(project: Project, table: str, rows: Collection[int]) -> Project:
@@ -81,11 +83,13 @@ def _recipes_edited(project: Project, edits: Sequence[RowEdit], keep: str | None
     if len(set(names)) < len(names):
         raise InputError(f"{pd.Series(names).mode()[0]} is in these rows twice.")
     corrections: dict[str, dict[str, Any]] = {name: {} for name in names}
+    readings: list[str] = []
     for header in dict.fromkeys(header for edit in edits for header in edit.cells if header != "formulation"):
         texts = {name: edit.cells[header] for name, edit in zip(names, edits, strict=True) if header in edit.cells}
         column = recipe_column(header, list(texts.values()), project.recipes)
         if column.name == "formulation":
             raise InputError(f'"{header}" names the batches, and there is such a column already.')
+        readings += column.notes
         for name, value in zip(texts, column.values, strict=True):
             corrections[name][column.name] = value
     result = with_corrections(project, corrections) if corrections else Edited(project)
@@ -96,7 +100,8 @@ def _recipes_edited(project: Project, edits: Sequence[RowEdit], keep: str | None
         if edit.row is not None
     }
     new_names = {name: new for name, new in new_names.items() if new != name}
-    return Edited(_all_renamed(result.project, new_names, keep, may_merge=len(edits) == 1), result.notes)
+    renamed = _all_renamed(result.project, new_names, keep, may_merge=len(edits) == 1)
+    return Edited(renamed, [*list(dict.fromkeys(readings))[:MAX_NOTES], *result.notes])
 
 
 def _recipe_name(project: Project, edit: RowEdit) -> str:
@@ -146,6 +151,23 @@ def _points_edited(project: Project, table: str, edits: Sequence[RowEdit]) -> Pr
         for name in edit.cells.keys() & set(CONDITIONS) & set(points):
             points.loc[points["formulation"] == rows[place]["formulation"], name] = rows[place][name]
     return project.with_table(table, merging.of_one_test(_with_replicates_told_apart(points, touched)))
+
+
+def _point_notes(before: Project, after: Project, table: str) -> list[str]:
+    """A slip in a name or a day shows as a new batch, or as a replicate that nobody meant."""
+
+    def repeated_days(project: Project) -> set[tuple[Any, ...]]:
+        days = project.tables[table][["formulation", "time_days"]].round(merging.DAY_DECIMALS)
+        return set(days[days.duplicated()].itertuples(index=False, name=None))
+
+    notes = []
+    new_names = [name for name in after.spellings.names if name not in before.spellings.names]
+    if new_names:
+        notes.append(f"New to the project: {listed(new_names)}.")
+    repeated = [f"day {day:g} of {batch}" for batch, day in sorted(repeated_days(after) - repeated_days(before))]
+    if repeated and table != "plasma":
+        notes.append(f"There are now replicates on {listed(repeated)}.")
+    return notes
 
 
 def _point_value(project: Project, table: str, column: str, text: str) -> Any:

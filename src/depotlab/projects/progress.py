@@ -1,13 +1,14 @@
 """Where a project stands: its running batches, and how each round's predictions turned out."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from depotlab.core.curves import Curve, curves_of
+from depotlab.core.errors import DepotlabError
 from depotlab.core.formulations import OUTCOMES, label_of
 from depotlab.core.prediction import USUAL_DAYS, Prediction
 from depotlab.core.result import Result, Summary, cell_text, chance_text, listed
@@ -15,25 +16,26 @@ from depotlab.design.programme import Programme
 from depotlab.design.running import Advice, has_finished
 from depotlab.design.standing import Standing, advice_table
 from depotlab.models.protocols import CurveModel
+from depotlab.projects.merging import stacked
 from depotlab.projects.project import Basis, Project, Round
 from depotlab.projects.proposals import Proposal
 from depotlab.projects.rounds import learned_from
 
 GROUPS = {
-    "Running": ("continue", "stop"),
+    "Running": ("continue", "running", "stop"),
     "Not yet sampled": ("planned",),
-    "Finished": ("passed", "failed", "unclear"),
+    "Finished": ("passed", "failed", "unclear", "finished"),
     "Not judged": ("other drug", "other test", "reference"),
 }
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Progress(Result):
-    """Each batch's verdict or advice. Without a brief, batches are only running or finished."""
+    """Each batch's verdict or advice. One that no brief judges is only running or finished."""
 
     advice: pd.DataFrame
     """formulation, and the fields of `design.running.Advice`."""
-    brief_name: str | None
+    notes: tuple[str, ...]
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each batch."""
@@ -41,21 +43,14 @@ class Progress(Result):
 
     def summary(self) -> Summary:
         groups = {caption: self.advice[self.advice["advice"].isin(words)] for caption, words in GROUPS.items()}
-        tables = {caption: self._for_reading(rows) for caption, rows in groups.items() if len(rows)}
-        note = f'Judged against the brief "{self.brief_name}".'
-        if self.brief_name is None:
-            note = "These are the usual sampling days. With a target, each batch gets its own advice."
-        return Summary("Your batches today", self._lead(), tables, [note])
-
-    def _for_reading(self, rows: pd.DataFrame) -> pd.DataFrame:
-        table = advice_table(rows)
-        return table if self.brief_name else table.drop(columns=["Advice", "Chance of passing"], errors="ignore")
+        tables = {caption: advice_table(rows) for caption, rows in groups.items() if len(rows)}
+        return Summary("Your batches today", self._lead(), tables, self.notes)
 
     def _lead(self) -> str:
-        def named(advice: str) -> pd.DataFrame:
-            return self.advice[self.advice["advice"] == advice]
+        def named(*advice: str) -> pd.DataFrame:
+            return self.advice[self.advice["advice"].isin(advice)]
 
-        running = named("continue")
+        running = named("continue", "running")
         samples = [f"{row.formulation} on day {cell_text(row.sample_next_on_day)}" for row in running.itertuples()]
         sentences = [f"Sample next: {listed(samples)}." if samples else "No batch needs a sample."]
         if len(named("stop")):
@@ -65,26 +60,42 @@ class Progress(Result):
         return " ".join(sentences)
 
 
-def progress_against(project: Project, brief_name: str, model: CurveModel) -> Progress:
-    """The advice that proposing from a saved brief would give today."""
-    return Progress(_advice(project, project.briefs[brief_name], project.basis_of(brief_name), model), brief_name)
+def progress_of(project: Project, model_named: Callable[[str], CurveModel]) -> Progress:
+    """The advice that proposing from the last brief would give today. No running batch is left without a next day."""
+    usual = _by_usual_days(project)
+    if not project.briefs:
+        return Progress(usual, ("These are the usual sampling days. With a target, each batch gets its own advice.",))
+    name = list(project.briefs)[-1]
+    basis = project.basis_of(name)
+    try:
+        judged = _advice(project, project.briefs[name], basis, model_named(basis.model))
+    except DepotlabError as error:
+        return Progress(usual, (f'These are the usual sampling days, as the brief "{name}" cannot be used. {error}',))
+    running = usual["formulation"][usual["advice"] == "running"]
+    judged = judged[judged["pass_probability"].notna() | ~judged["formulation"].isin(running)]
+    others = usual[~usual["formulation"].isin(judged["formulation"])]
+    notes = [f'Judged against the brief "{name}".']
+    if len(others):
+        notes.append(
+            f"It does not judge {listed(others['formulation'])}, so any day given there is only the next usual one."
+        )
+    return Progress(stacked(judged, others), tuple(notes))
 
 
-def progress_without_brief(project: Project) -> Progress:
+def _by_usual_days(project: Project) -> pd.DataFrame:
     """Which curves are still rising, and the next of the usual sampling days."""
     curves = curves_of(project.release)
     rows = []
     for name in project.batches:
-        row: dict[str, Any] = {"formulation": name, "advice": "planned"}
+        advice = Advice("planned", np.nan)
         if name in curves:
             last_day = curves[name].time_days[-1]
             later_days = USUAL_DAYS[1.05 * last_day < USUAL_DAYS]
-            is_running = len(later_days) > 0 and not has_finished(curves[name])
-            row |= {"advice": "continue" if is_running else "unclear", "last_day": last_day}
-            row["sample_next_on_day"] = later_days[0] if is_running else None
-        rows.append(row)
-    columns = ["formulation", *(field.name for field in fields(Advice))]
-    return Progress(pd.DataFrame(rows, columns=columns), None)
+            advice = Advice("finished", np.nan, last_day)
+            if len(later_days) and not has_finished(curves[name]):
+                advice = Advice("running", np.nan, last_day, later_days[0])
+        rows.append({"formulation": name, **asdict(advice)})
+    return pd.DataFrame(rows, columns=["formulation", *(field.name for field in fields(Advice))])
 
 
 def _advice(project: Project, brief: Mapping[str, Any], basis: Basis, model: CurveModel) -> pd.DataFrame:
@@ -162,7 +173,7 @@ def outturn(project: Project, made: Round, proposal: Proposal, advice: Mapping[s
 
 def advice_by_name(project: Project, proposal: Proposal, model: CurveModel) -> dict[str, str]:
     """Each batch's standing today, against the brief that a proposal answered."""
-    table = _advice(project, proposal.brief, project.basis_of(proposal.brief_name), model)
+    table = _advice(project, project.brief_today(proposal.brief), project.basis_of(proposal.brief_name), model)
     return dict(zip(table["formulation"], table["advice"], strict=True))
 
 

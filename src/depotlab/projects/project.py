@@ -73,6 +73,8 @@ class Project:
     bases: Mapping[str, Basis] = field(default_factory=dict)
     """By the briefs' names."""
     rounds: tuple[Round, ...] = ()
+    former_names: Mapping[str, str] = field(default_factory=dict)
+    """For a name that a batch once had, its name today. Pages and stored proposals still use the old one."""
     correlation: Correlation | None = None
     simulated: bool = False
     """Whether it began as an example, with which real batches should not be mixed."""
@@ -107,6 +109,22 @@ class Project:
     def spellings(self) -> Spellings:
         """Of the names in all its tables."""
         return Spellings(name for table in self.tables.values() for name in table["formulation"].unique())
+
+    def name_today(self, name: str) -> str:
+        """Of a batch that may have been renamed."""
+        return name if name in self.spellings.names else self.former_names.get(name, name)
+
+    def brief_today(self, brief: Mapping[str, Any]) -> Mapping[str, Any]:
+        """With its reference under today's name."""
+        reference = brief.get("reference") or {}
+        if not reference.get("formulation"):
+            return brief
+        return {**brief, "reference": {**reference, "formulation": self.name_today(reference["formulation"])}}
+
+    def restored_after(self, undone: "Project") -> "Project":
+        """This earlier revision, knowing the names that an undone one had given to its batches."""
+        given = {new: old for old, new in undone.former_names.items() if old in self.spellings.names}
+        return replace(self, former_names={**self.former_names, **given})
 
     def check_known(self, batch: str) -> None:
         """Refuse a name that is in none of its tables."""
@@ -161,9 +179,12 @@ class Project:
         return replace(self, briefs={**others, name: kept}, bases={**self.bases, name: basis})
 
     def basis_of(self, brief: str) -> Basis:
-        """For a brief that was never proposed from, it is the shipped model and the latest batch's study."""
+        """A new brief takes that of the last. The first has the shipped model, and the latest batch's study."""
         if brief in self.bases:
             return self.bases[brief]
+        for earlier in reversed(list(self.briefs)):
+            if earlier in self.bases:
+                return replace(self.bases[earlier], proposal=None)
         study = self.latest_recipe().get("study")
         if study is None:
             return Basis()

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from depotlab.chemistry.drugs import UnknownRatioError, smiles_of
+from depotlab.chemistry.grades import PLGA, polymer_family
 from depotlab.core.formulations import DEPENDENTS, POLYMER_FIGURES, label_of
 from depotlab.core.mass_balance import LOADING, TIED, moved_together
 from depotlab.core.names import plain_spelling
@@ -27,10 +28,14 @@ def corrected(recipe: Recipe, column: str, value: Any, batches: pd.DataFrame) ->
     changes = {column: value}
     if column == "polymer" and _is_another_polymer(recipe.get(column), value):
         figures = polymer_figures(value, batches)
-        if column not in recipe and all(_fits_polymer(name, recipe.get(name), figures) for name in POLYMER_FIGURES):
+        if (
+            column not in recipe
+            and polymer_family(value) == PLGA
+            and all(_fits_polymer(name, recipe.get(name), figures) for name in POLYMER_FIGURES)
+        ):
             # A first name for a polymer whose figures were given leaves the lot's own.
             changes |= {name: figure for name, figure in figures.items() if name not in recipe}
-        elif figures:
+        elif figures or polymer_family(value) != PLGA:
             changes |= dict.fromkeys(POLYMER_FIGURES) | figures
     if column == "drug" and _is_another_known_drug(recipe.get(column), value):
         changes |= dict.fromkeys(DEPENDENTS[column])
@@ -65,7 +70,7 @@ def side_effects(before: Recipe, after: Recipe, edited: Mapping[str, Any]) -> li
             notes.append(f"{label_of(name)} no longer holds, and is empty.")
         elif before.get(name) != after[name]:
             notes.append(f"{label_of(name)} is now {cell_text(after[name])}.")
-        elif name not in POLYMER_FIGURES:
+        else:
             notes.append(f"{label_of(name)} stays {cell_text(after[name])}.")
     return notes
 

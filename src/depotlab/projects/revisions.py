@@ -17,6 +17,7 @@ def content_of(project: Project) -> bytes:
             "briefs": project.briefs,
             "bases": {name: asdict(basis) for name, basis in project.bases.items()},
             "rounds": [asdict(made) for made in project.rounds],
+            "former_names": project.former_names,
             "correlation": project.correlation and project.correlation.model_dump(mode="json"),
             "simulated": project.simulated,
         }
@@ -40,6 +41,7 @@ def project_in(content: bytes) -> Project:
         briefs={name: in_saved_form(brief) for name, brief in stored["briefs"].items()},
         bases=bases,
         rounds=tuple(Round(**made) for made in stored.get("rounds", [])),
+        former_names=dict(stored.get("former_names", {})),
         correlation=correlation and Correlation.model_validate(correlation),
         simulated=stored["simulated"],
         **tables,

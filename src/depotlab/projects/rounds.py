@@ -86,8 +86,13 @@ def with_round(project: Project, number: int, proposal: Proposal) -> Project:
 
 def is_outdated(project: Project, basis: Basis, proposal: Proposal) -> bool:
     """Whether the measured batches have changed since, so that proposing again would know more."""
-    now = learned_from(project, proposal.brief, basis)
-    return _measured_content(now.recipes, now.release) != _measured_content(proposal.recipes, proposal.release)
+    now = learned_from(project, project.brief_today(proposal.brief), basis)
+
+    def renamed(table: pd.DataFrame | None) -> pd.DataFrame | None:
+        return None if table is None else table.assign(formulation=table["formulation"].map(project.name_today))
+
+    then = _measured_content(renamed(proposal.recipes), renamed(proposal.release))
+    return _measured_content(now.recipes, now.release) != then
 
 
 def _measured_content(recipes: pd.DataFrame | None, release: pd.DataFrame | None) -> object:

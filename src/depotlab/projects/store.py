@@ -160,7 +160,8 @@ class Store:
             if current.undo_to is None or current.project.undoable is None:
                 raise InputError("There is nothing to undo.")
             earlier = _last_good(database, project_id, current.undo_to)
-            return _insert(database, replace(earlier.project, revision=revision + 1), earlier.undo_to)
+            restored = earlier.project.restored_after(current.project)
+            return _insert(database, replace(restored, revision=revision + 1), earlier.undo_to)
 
     def add_proposal(self, project_id: int, proposal: Proposal) -> int:
         """Keep a proposal for good, and give the number by which the project's revisions name it."""
@@ -228,7 +229,7 @@ class Store:
         with self._connected() as database:
             row = database.execute("SELECT content FROM models WHERE id = ? AND NOT deleted", [model_id]).fetchone()
             if not row:
-                raise InputError(f"There is no model {model_id}.")
+                raise InputError(f"There is no model {model_id}. It may have been deleted.")
         return bytes(row[0])
 
     def watches(self) -> list[StoredWatch]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -10,10 +10,11 @@ import pandas as pd
 from depotlab.chemistry.descriptors import descriptors_of
 from depotlab.core.curves import MAX_DAYS
 from depotlab.core.errors import InputError
-from depotlab.core.formulations import QUANTITIES, TEXT_LABELS, Quantity
+from depotlab.core.formulations import QUANTITIES, TEXT_LABELS, Quantity, label_of
 from depotlab.tables import AmbiguityError, Source, read_formulations, settled
 
 MAX_TEXT_LETTERS = 10_000
+CLEARLY_PERCENT = 40
 POINT_QUANTITIES = {
     "time_days": Quantity("Day", "", 0, MAX_DAYS),
     "release_pct": Quantity("Released", "%", -20, 200),
@@ -34,6 +35,8 @@ class TypedColumn:
 
     name: str
     values: list[Any]
+    notes: Sequence[str] = ()
+    """Wherever a header or a value was not taken as it was typed."""
 
 
 def recipe_column(header: str, texts: Sequence[str], saved: pd.DataFrame) -> TypedColumn:
@@ -51,7 +54,27 @@ def recipe_column(header: str, texts: Sequence[str], saved: pd.DataFrame) -> Typ
             descriptors_of(smiles)
     if column.name != header and column.name not in QUANTITIES and column.name in saved:
         return recipe_column(column.name, texts, saved)
-    return column
+    _check_not_fractions(column, saved)
+    return replace(column, notes=_readings(header, texts, column))
+
+
+def _check_not_fractions(column: TypedColumn, saved: pd.DataFrame) -> None:
+    """A cell alone cannot show that it is on another scale than its column."""
+    is_percent = column.name in QUANTITIES and QUANTITIES[column.name].unit == "%"
+    if is_percent and column.name in saved and saved[column.name].median() >= CLEARLY_PERCENT:
+        for value in column.values:
+            if value and value <= 1:
+                raise InputError(f"{column.name} is {value:g}, which looks like a fraction among percentages.")
+
+
+def _readings(header: str, texts: Sequence[str], column: TypedColumn) -> list[str]:
+    notes = [] if column.name == header else [f'"{header}" is saved as {label_of(column.name)}.']
+    for text, value in zip(texts, column.values, strict=True):
+        if text and value is None:
+            raise InputError(f'{column.name} is "{text}", expected a value. If there is none, leave the cell empty.')
+        if column.name in QUANTITIES and text and not _NUMBER.fullmatch(text):
+            notes.append(f'"{text}" is read as {value:g}.')
+    return notes
 
 
 def _read_column(header: str, texts: Sequence[str]) -> TypedColumn:

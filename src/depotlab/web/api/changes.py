@@ -114,7 +114,7 @@ def change_project(project_id: int, asked: Change, bench: Bench) -> Content:
         outcome = edit.apply(project)
         if isinstance(outcome, Project):
             return outcome
-        notes.extend(outcome.notes)
+        notes.extend(map(with_round_days, outcome.notes))
         return outcome.project
 
     saved = bench.store.change(project_id, asked.revision, with_round_days(edit.description), apply)

@@ -11,6 +11,7 @@ import depotlab
 from depotlab.core.errors import DepotlabError, InputError, unknown_choice
 from depotlab.design import read_brief
 from depotlab.projects import Project, progress, rounds
+from depotlab.projects.predicting import usual_model
 from depotlab.projects.project import Basis
 from depotlab.projects.proposals import Proposal
 from depotlab.web.api.predict import Modelled
@@ -92,7 +93,7 @@ def brief_file(asked: dict[str, Any]) -> Response:
 def first_brief(project_id: int, bench: Bench) -> dict[str, Any]:
     """A `brief` to start from, with the `model` and the batches to `leave_out`. Project 0 stands for none."""
     project = bench.project(project_id)
-    return {"brief": rounds.first_brief(project), **asdict(project.basis_of(""))}
+    return {"brief": rounds.first_brief(project), **asdict(project.basis_of("")), "model": usual_model(project)}
 
 
 @router.post("/design", response_model=View)
@@ -137,17 +138,13 @@ def stored_proposal(project_id: int, number: int, bench: Bench, form: Format = "
 def project_progress(project_id: int, bench: Bench, form: Format = "view") -> Any:
     """Which batches are running and when to sample them, by the brief that was saved last."""
     project = bench.store.load(project_id)
-    inputs: dict[str, object] = {"Project": project.name}
-    if project.briefs:
-        name = list(project.briefs)[-1]
-        model = project.basis_of(name).model
-        result = progress.progress_against(project, name, bench.curve_model(model))
-        inputs |= {"Model": bench.model_name(model), "Brief": project.briefs[name]}
-    else:
-        result = progress.progress_without_brief(project)
-    return shown(
-        bench.results, result, form, {**inputs, "Formulations": project.formulations(), "Measured": project.measured()}
-    )
+    inputs = {
+        "Project": project.name,
+        "Brief": next(reversed(list(project.briefs.values())), None),
+        "Formulations": project.formulations(),
+        "Measured": project.measured(),
+    }
+    return shown(bench.results, progress.progress_of(project, bench.curve_model), form, inputs)
 
 
 @router.post("/projects/{project_id}/rounds/{number}", response_model=View)

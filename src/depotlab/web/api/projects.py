@@ -12,6 +12,7 @@ from depotlab.core.formulations import label_of
 from depotlab.core.result import plain
 from depotlab.projects import Project
 from depotlab.projects.examples import Example, example_project
+from depotlab.projects.page_states import with_todays_names
 from depotlab.projects.predicting import usual_model
 from depotlab.projects.sheets import Sheet, sheet_of
 from depotlab.web.bench import Bench
@@ -186,7 +187,8 @@ def page_state(project_id: int, page: str, bench: Bench) -> dict[str, Any] | Non
     if state is None and page == "implant":
         # An implant needs no project, so one that was entered before the first is not lost to it.
         return bench.store.page_state(0, page)
-    return state
+    todays: dict[str, Any] | None = state and with_todays_names(state, bench.project(project_id))
+    return todays
 
 
 @router.put("/{project_id}/pages/{page}")

@@ -24,7 +24,7 @@ let editCount = 0;
 const inForm = () => ({ name: valueOf(fields.name) ?? USUAL_NAME, brief: brief(), model: fields.model.value, leave_out: batches.value });
 
 /** A draft holds only while the briefs are as they were when it was begun: an Undo or a proposal ends it. */
-const savedBriefs = () => JSON.stringify([state.project?.briefs ?? {}, Object.values(state.project?.bases ?? {}).map((basis) => basis.proposal)]);
+const savedBriefs = () => JSON.stringify(Object.entries(state.project?.briefs ?? {}).map(([name, { window }]) => [name, window, state.project.bases[name].proposal]));
 
 function keepDraft(held) {
   draft = { ...held, of: savedBriefs() };

@@ -88,10 +88,10 @@ async function send(path, what, message) {
 
 /**
  * Save one change, after those before it, and give the project; or nothing, if the user cancels a question about it.
- * If another tab saved first, show its version and save nothing.
+ * If another tab saved first, show its version and save nothing. `what` may be a function, to be asked in its turn.
  */
 export function change(what, message, path = "changes") {
-  const saving = changes.then(() => send(path, what, message));
+  const saving = changes.then(async () => send(path, typeof what === "function" ? await what() : what, message));
   changes = saving.catch(() => {});
   return saving;
 }

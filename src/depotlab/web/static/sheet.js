@@ -8,58 +8,91 @@ const NEW_ROW = "new";
 const box = $("#sheet");
 const body = $("tbody", box);
 const search = $("[type=search]", box);
-/** The page that is shown, and the columns that were added to it and hold nothing yet. */
+/** The page that is shown, and the columns that were added to it and are not saved under their headers. */
 let table;
 let sheet;
 let start = 0;
 let addedColumns = [];
+let isDrawing = false;
 
 const columns = () => [...sheet.columns, ...addedColumns];
 const inputsOf = (row) => $$("input", row);
+const inputIn = (row, column) => inputsOf(row).find((input) => input.column === column);
 const isTyped = (input) => input.value !== input.defaultValue;
 const fetchPage = (from) => get(`${projectPath()}/tables/${table}?search=${encodeURIComponent(search.value)}&start=${from}`);
 
+/** A row's place in the saved table. It is asked for only when a change has its turn, as those before may move it. */
+function placeOf(row) {
+  if (row.isDeleted) throw new Error("That row has been deleted.");
+  return row.key;
+}
+
 function newRow(key) {
-  const cells = columns().map((_, column) => element("td", {}, element("input", { column, autocomplete: "off", spellcheck: false })));
-  const row = element("tr", { key }, ...cells);
-  const remove = attempt(() => change({ delete_rows: { table, rows: [key] } }, "Deleted the row."));
+  const row = element("tr", { key });
+  const from = table;
+  const remove = attempt(() => {
+    const deletion = () => {
+      const rows = [placeOf(row)];
+      row.isDeleted = true;
+      return { delete_rows: { table: from, rows } };
+    };
+    return change(deletion, "Deleted the row.");
+  });
   row.append(element("td", {}, key === NEW_ROW ? "" : button("×", remove, "remove")));
   return row;
 }
 
-/** Rows are kept where they can be, so that what is being typed in one outlives the saving of another. */
+/** For each saved row, the one on show that stands for it: that with the same cells, or else that in the same place. */
+function matchedRows() {
+  const free = new Set([...body.rows].filter((row) => !row.isDeleted));
+  const take = (test) => {
+    const row = [...free].find(test);
+    free.delete(row);
+    return row;
+  };
+  const alike = sheet.rows.map(({ cells }) => take((row) => row.saved === JSON.stringify(cells)));
+  const rows = sheet.rows.map(({ row: key }, at) => alike[at] ?? take((row) => row.key === key) ?? newRow(key));
+  return [...rows, take((row) => row.key === NEW_ROW) ?? newRow(NEW_ROW)];
+}
+
+/** Put children in order, and move none that is in its place. */
+function arrange(parent, children) {
+  for (const child of [...parent.children]) if (!children.includes(child)) child.remove();
+  children.forEach((child, place) => parent.children[place] === child || parent.insertBefore(child, parent.children[place] ?? null));
+}
+
+function drawRow(row, { row: key = NEW_ROW, cells = [] } = {}, labels) {
+  Object.assign(row, { key, saved: JSON.stringify(cells) });
+  const name = key === NEW_ROW ? "a new row" : table === "recipes" ? cells[0] : `${cells[0]}, day ${cells[1]}`;
+  const shown = new Map(inputsOf(row).map((input) => [input.column, input.parentElement]));
+  const boxes = columns().map((column) => shown.get(column) ?? element("td", {}, element("input", { column, autocomplete: "off", spellcheck: false })));
+  boxes.forEach(({ firstChild: input }, at) => {
+    input.ariaLabel = `${labels[at]} of ${name}`;
+    input.placeholder = key === NEW_ROW && at === 0 ? "New row" : "";
+    // What is being typed, or waits its turn to be saved, stays on show.
+    if (input.isWaiting || isTyped(input) || input.value === (cells[at] ?? "")) return;
+    input.value = input.defaultValue = cells[at] ?? "";
+  });
+  arrange(row, [...boxes, row.lastChild]);
+  if (key !== NEW_ROW) $("button", row).ariaLabel = `Delete the row of ${name}`;
+}
+
+/** Rows and cells are kept where they can be, so that typing goes on while earlier cells are saved. */
 function draw() {
   const focused = body.contains(document.activeElement) ? document.activeElement : undefined;
-  const focusedAt = focused && { key: focused.closest("tr").key, place: focused.closest("tr").sectionRowIndex, column: focused.column };
+  const focusedPlace = focused?.closest("tr").sectionRowIndex;
   const labels = [...sheet.labels, ...addedColumns];
-  const layout = JSON.stringify([table, columns()]);
-  const kept = new Map(body.layout === layout ? [...body.rows].map((row) => [row.key, row]) : []);
-  body.layout = layout;
-  const headers = labels.map((label) => element("th", { scope: "col" }, label));
-  $("thead tr", box).replaceChildren(...headers, element("td"));
-
-  const isLastPage = sheet.start + PAGE_ROWS >= sheet.found;
-  const contents = [...sheet.rows, ...(isLastPage ? [{ row: NEW_ROW, cells: [] }] : [])];
-  const rows = contents.map(({ row: key, cells }) => {
-    const row = kept.get(key) ?? newRow(key);
-    const name = key === NEW_ROW ? "a new row" : table === "recipes" ? cells[0] : `${cells[0]}, day ${cells[1]}`;
-    inputsOf(row).forEach((input, column) => {
-      const isBeingTyped = isTyped(input) && (input === focused || key === NEW_ROW);
-      input.defaultValue = cells[column] ?? "";
-      if (!isBeingTyped && input.value !== input.defaultValue) input.value = input.defaultValue;
-      input.ariaLabel = `${labels[column]} of ${name}`;
-      input.placeholder = key === NEW_ROW && column === 0 ? "New row" : "";
-    });
-    if (key !== NEW_ROW) $("button", row).ariaLabel = `Delete the row of ${name}`;
-    return row;
-  });
-  for (const row of [...body.rows]) if (!rows.includes(row)) row.remove();
-  rows.forEach((row, place) => body.rows[place] === row || body.insertBefore(row, body.rows[place] ?? null));
+  $("thead tr", box).replaceChildren(...labels.map((label) => element("th", { scope: "col" }, label)), element("td"));
+  isDrawing = true;
+  const rows = matchedRows();
+  rows.forEach((row, at) => drawRow(row, sheet.rows[at], labels));
+  arrange(body, rows);
   if (focused && document.activeElement !== focused) {
-    const row = rows.find(({ key }) => key === focusedAt.key) ?? rows[Math.min(focusedAt.place, rows.length - 1)];
-    inputsOf(row)[focusedAt.column ?? 0]?.focus();
+    const inItsPlace = inputsOf(rows[Math.min(focusedPlace, rows.length - 1)])[0];
+    (focused.isConnected ? focused : inItsPlace).focus();
   }
-  describe(isLastPage);
+  isDrawing = false;
+  describe(sheet.start + PAGE_ROWS >= sheet.found);
 }
 
 function describe(isLastPage) {
@@ -95,43 +128,42 @@ export function showSheet(name, isAnother) {
   return refresh();
 }
 
-/** Each of `rows` has its `cells` by column, and its `row` unless it is new. It gives whether they were saved. */
-async function save(rows) {
-  const count = rows.reduce((sum, { cells }) => sum + Object.keys(cells).length, 0);
-  const used = addedColumns.filter((name) => rows.some(({ cells }) => cells[name]));
-  const saved = await change({ cells: { table, rows } }, count === 1 ? "Saved." : `Saved ${count} cells.`);
-  // The reader may know such a column under another name.
-  if (saved && used.length) {
-    addedColumns = addedColumns.filter((name) => !used.includes(name));
-    await refresh();
-  }
-  return Boolean(saved);
+/** `rows` gives the edits in their turn: each has its `cells` by column, and its `row` unless it is new. */
+function save(rows, message) {
+  const into = table;
+  return change(async () => ({ cells: { table: into, rows: await rows() } }), message);
 }
 
 async function saveCell(input) {
-  const typed = input.value;
-  const edit = { row: input.closest("tr").key, cells: { [columns()[input.column]]: typed } };
-  input.defaultValue = typed;
-  let isSaved = false;
+  const row = input.closest("tr");
+  const cells = { [input.column]: input.value };
+  Object.assign(input, { defaultValue: input.value, isWaiting: true });
+  const inTurn = () => {
+    input.isWaiting = false;
+    return [{ row: placeOf(row), cells }];
+  };
+  let saved;
   try {
-    isSaved = await save([edit]);
+    saved = await save(inTurn, "Saved.");
   } finally {
     // What was refused must not stay on show as if it were saved.
-    if (!isSaved) await refresh();
+    if (!saved) await refresh();
   }
 }
 
+/** The row is cleared at once, so that the next can be typed. */
 async function saveNewRow(row) {
   const typed = inputsOf(row).filter(isTyped);
-  if (!typed.length || row.isSaving) return;
-  row.isSaving = true;
+  if (!typed.length) return;
+  const cells = Object.fromEntries(typed.map((input) => [input.column, input.value]));
+  for (const input of typed) input.value = "";
+  if (row.contains(document.activeElement)) inputsOf(row)[0].focus();
   try {
-    const cells = Object.fromEntries(typed.map((input) => [columns()[input.column], input.value]));
-    if (!(await save([{ cells }]))) return;
-    for (const input of typed) input.value = "";
-    if (row.contains(document.activeElement)) inputsOf(row)[0].focus();
-  } finally {
-    row.isSaving = false;
+    await save(() => [{ cells }], "Saved the new row.");
+  } catch (error) {
+    if (inputsOf(row).some(isTyped)) throw new Error(`The row “${Object.values(cells).join(", ")}” is not saved. ${error.message}`);
+    for (const input of typed) input.value = cells[input.column];
+    throw error;
   }
 }
 
@@ -145,27 +177,33 @@ function copiedCells(text) {
   return lines.slice(0, -1);
 }
 
-async function paste(input, lines) {
-  const names = columns().slice(input.column);
+function paste(input, lines) {
+  const names = columns().slice(columns().indexOf(input.column));
   if (lines.some((line) => line.slice(names.length).some(Boolean))) {
     throw new Error(`Those cells need more columns than the ${names.length} from here on. To bring a table with its headers, use “Add data”.`);
   }
-  const keys = sheet.rows.slice(input.closest("tr").sectionRowIndex).map(({ row }) => row);
-  // A long block runs on into the next pages, and only past the last row does it add rows.
-  for (let from = start + PAGE_ROWS; keys.length < lines.length && from < sheet.found; from += PAGE_ROWS) {
-    keys.push(...(await fetchPage(from)).rows.map(({ row }) => row));
-  }
+  input.value = input.defaultValue;
+  const targets = [...body.rows].slice(input.closest("tr").sectionRowIndex, -1);
   const cellsOf = (line) => Object.fromEntries(line.slice(0, names.length).map((text, at) => [names[at], text]));
-  await save(lines.map((line, at) => ({ row: keys[at], cells: cellsOf(line) })));
+  const inTurn = async () => {
+    const places = targets.slice(0, lines.length).map(placeOf);
+    // A long block runs on into the next pages, and only past the last row does it add rows.
+    for (let from = start + PAGE_ROWS; targets.length && places.length < lines.length && from < sheet.found; from += PAGE_ROWS) {
+      places.push(...(await fetchPage(from)).rows.map(({ row }) => row));
+    }
+    return lines.map((line, at) => ({ row: places[at], cells: cellsOf(line) }));
+  };
+  return save(inTurn, `Saved ${lines.flat().length} cells.`);
 }
 
-body.onchange = attempt(({ target }) => target.closest("tr").key !== NEW_ROW && isTyped(target) && saveCell(target));
 body.addEventListener(
   "focusout",
   attempt(({ target, relatedTarget }) => {
-    const row = target.closest("tr");
     // The focus also leaves with the window, as when a value is looked up elsewhere.
-    return row.key === NEW_ROW && row.isConnected && !row.contains(relatedTarget) && document.hasFocus() && saveNewRow(row);
+    if (isDrawing || target.tagName !== "INPUT" || document.activeElement === target) return undefined;
+    const row = target.closest("tr");
+    if (row.key === NEW_ROW) return !row.contains(relatedTarget) && saveNewRow(row);
+    return isTyped(target) && saveCell(target);
   }),
 );
 body.onpaste = attempt((event) => {
@@ -187,13 +225,15 @@ body.onkeydown = attempt((event) => {
   const neighbour = { ArrowUp: row.previousSibling, ArrowDown: row.nextSibling, Enter: row.nextSibling }[key];
   if (neighbour) {
     event.preventDefault();
-    inputsOf(neighbour)[input.column].focus();
-    inputsOf(neighbour)[input.column].select();
+    inputIn(neighbour, input.column).focus();
+    inputIn(neighbour, input.column).select();
   }
   return undefined;
 });
 
 function turnTo(first) {
+  // Another page's rows do not stand for this one's.
+  for (const row of [...body.rows].slice(0, -1)) row.remove();
   start = Math.max(first, 0);
   return refresh();
 }
@@ -208,5 +248,5 @@ $("#column").onsubmit = attempt(({ target }) => {
   addedColumns.push(name);
   target.reset();
   draw();
-  inputsOf(body.rows[0]).at(-1).focus();
+  inputIn(body.rows[0], name).focus();
 });
