@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from depotlab.core.arrays import Floats, interpolate_last_axis, never_falling
-from depotlab.core.spread import NORMAL_SCORES, Levels, Rows, Spread, detailed_among
+from depotlab.core.arrays import Floats, interpolate_last_axis
+from depotlab.core.spread import NORMAL_SCORES, Levels, Rows, Spread, detailed_among, stop_falling
 from depotlab.models.default.belief import BAND_SCORE, Belief
 from depotlab.models.default.constants import Constants
 from depotlab.models.default.grid import GRID_DAYS, from_logit, pct_per_logit, to_logit
@@ -51,14 +51,14 @@ class _Quantiles:
 
     def at_levels(self, levels: Levels) -> Floats:
         scores = LEVEL_SCORES[levels]
-        quantiles_pct = np.zeros((len(self), len(scores), len(GRID_FROM_ZERO)), np.float32)
-        middle_pct = self.belief.middle_pct
-        middle = to_logit(middle_pct)
+        middle = to_logit(self.belief.middle_pct)
         sd_below = self._with_assay(self.belief.sd_below) if (scores < 0).any() else 0
         sd_above = self._with_assay(self.belief.sd_above) if (scores > 0).any() else 0
+        time_first_pct = np.zeros((len(GRID_FROM_ZERO), len(scores), len(self)), np.float32)
         for at, score in enumerate(scores):
-            release_pct = from_logit(middle + score * (sd_below if score < 0 else sd_above))
-            quantiles_pct[:, at, 1:] = never_falling(release_pct)
+            time_first_pct[1:, at] = from_logit(middle + score * (sd_below if score < 0 else sd_above)).T
+        stop_falling(time_first_pct)
+        quantiles_pct = time_first_pct.T
         for row, own in self.detailed.items():
             quantiles_pct[row] = own.quantiles_pct[0, levels][:, np.searchsorted(own.grid_days, GRID_FROM_ZERO)]
         return quantiles_pct

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import ClassVar
 
@@ -250,9 +251,9 @@ class Model:
         for group in working.answer.groups:
             other_batches[group.rows] = min(np.count_nonzero(group.siblings < len(request.table)), 2)
         is_described = working.recipes.is_described.tolist()
-        return [
-            Known(is_described[row], count, row in working.points) for row, count in enumerate(other_batches.tolist())
-        ]
+        known_as = cache(Known)
+        counts = enumerate(other_batches.tolist())
+        return [known_as(is_described[row], count, row in working.points) for row, count in counts]
 
     @staticmethod
     def _is_unknown(working: Working, known: Sequence[Known]) -> Bools:
@@ -270,7 +271,8 @@ class Model:
         """No held-out error is claimed for a test unlike those of the training curves."""
         is_elsewhere = recipes.degrees_outside > TOLERANCES["temperature_c"]
         is_elsewhere |= recipes.ph_outside > TOLERANCES["medium_ph"]
-        tested, untested = {}, {}
+        tested = {}
+        untested = {}
         for kind in set(known):
             score = self._score(kind)
             tested[kind] = Evidence(kind.words, score.mae_pct if score else None)

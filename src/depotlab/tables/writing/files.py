@@ -59,7 +59,10 @@ def _number_texts(numbers: Floats) -> list[str]:
     """Predictions have single precision, which nine digits hold. More would be noise, and slow to write."""
     with np.errstate(over="ignore"):
         is_single = (numbers.astype(np.float32) == numbers).all() and (np.abs(numbers) < MAX_NINE_DIGITS).all()
-    return list(map("{:.9}".format if is_single else repr, numbers.tolist()))
+    if is_single and (numbers.round(9) != numbers).any():
+        # One call for all is twice as quick as one for each.
+        return ("%.9g " * len(numbers) % tuple(numbers.tolist())).split()
+    return list(map(repr, numbers.tolist()))
 
 
 def _csv_cell(item: object) -> str:
