@@ -12,8 +12,7 @@ PREFERENCES = {
     "browser.download.alwaysOpenPanel": False,
 }
 PATIENCE_S = 90
-# WebDriver's codes for Control and for letting go of it, and for Enter.
-SELECT_ALL = "\ue009a\ue000"
+# WebDriver's code for the key.
 ENTER = "\ue007"
 
 
@@ -73,6 +72,11 @@ class Firefox:
 
     def type(self, selector, text):
         self.send("ElementSendKeys", id=self._find(selector), text=text)
+
+    def replace(self, selector, text):
+        self.click(selector)
+        self.run("document.querySelector(arguments[0]).select()", selector)
+        self.type(selector, text)
 
     def expect(self, selector, text):
         script = "const found = document.querySelector(arguments[0]); return found?.value ?? found?.innerText ?? ''"

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from browsing import saved, settled, with_project
-from firefox import ENTER, SELECT_ALL, Firefox, until
+from firefox import ENTER, Firefox, until
 from playwright.sync_api import expect
 
 import depotlab
@@ -41,14 +41,14 @@ def test_the_main_path_in_firefox(firefox, server, recipes, measured, tmp_path):
     firefox.click("#fresh")
     firefox.expect("#curves .lead", "4 curves")
     firefox.click("#tabs [value=recipes]")
-    firefox.type("[aria-label='Particle size (µm) of RIS-05']", f"{SELECT_ALL}95{ENTER}")
+    firefox.replace("[aria-label='Particle size (µm) of RIS-05']", f"95{ENTER}")
     firefox.expect("#toast", "Saved.")
     assert saved(server).recipe("RIS-05")["particle_size_um"] == 95
 
     firefox.click("#onward .primary")
     firefox.expect("#prediction .headlines", "other batches")
     firefox.expect("[data-input=polymer_mw_kda]", "31")
-    firefox.type("[data-input=polymer_mw_kda]", f"{SELECT_ALL}310")
+    firefox.replace("[data-input=polymer_mw_kda]", "310")
     firefox.expect("#prediction .notes", "310")
     # Firefox fills forms in again by itself after a reload and after Back.
     firefox.send("Refresh")

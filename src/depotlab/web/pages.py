@@ -12,6 +12,7 @@ from fastapi.templating import Jinja2Templates
 
 import depotlab
 from depotlab.chemistry.drugs import known_drugs
+from depotlab.core.formulations import OUTCOMES, QUANTITIES, TEXT_LABELS, label_of
 from depotlab.implant import DRUGS, EXCIPIENTS
 from depotlab.models.kinds import KINDS, gives_curves
 from depotlab.projects import Store
@@ -45,6 +46,8 @@ def add_pages(app: FastAPI, store: Store) -> None:
         "pages": PAGES,
         "version": depotlab.__version__,
         "max_upload_bytes": MAX_UPLOAD_BYTES,
+        "labels": {name: label_of(name) for name in QUANTITIES | TEXT_LABELS},
+        "outcomes": OUTCOMES,
         "drugs": known_drugs(),
         "implant_drugs": DRUGS,
         "excipients": EXCIPIENTS,

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from depotlab.core.curves import curves_of
 from depotlab.core.errors import unknown_choice
-from depotlab.core.formulations import label_of
+from depotlab.core.formulations import IDENTIFIERS, label_of
 from depotlab.core.result import plain
 from depotlab.projects import Project
 from depotlab.projects.examples import Example, example_project
@@ -46,7 +46,7 @@ class Content(BaseModel):
     """The days on which each measured batch was sampled."""
     recipes: list[dict[str, Cell]]
     labels: dict[str, str]
-    """Of the recipes' columns."""
+    """Of the recipes' columns, less those that only name things."""
     numeric: list[str]
     """The recipes' columns that hold numbers."""
     grades: list[str]
@@ -64,7 +64,7 @@ class Content(BaseModel):
     @classmethod
     def of(cls, project: Project) -> "Content":
         """For a page."""
-        columns = project.recipes.columns.drop("formulation")
+        columns = project.recipes.columns.drop(list(IDENTIFIERS), errors="ignore")
         return cls(
             id=project.id,
             name=project.name,

@@ -3,20 +3,19 @@ import { get } from "./api.js";
 import { $, $$, attempt, roundDay } from "./dom.js";
 import { choose, fill, firstLacking, follow, restore, unfoldFilled, values } from "./forms.js";
 import { modelOptions } from "./models.js";
-import { asOptions, change, loadPage, measuredBatches, projectPath, savePage, state, withProject } from "./project.js";
+import { asOptions, change, loadPage, measuredBatches, projectPath, savePage, state, usualLabels, withProject } from "./project.js";
 import { Panel } from "./view.js";
 
-const IDENTIFIERS = ["drug", "smiles", "sequence", "study"];
 const measured = () => asOptions(measuredBatches());
 const dayOptions = (days = []) => days.filter((day) => day > 0).map((day) => [day, `Day ${roundDay(day)}`]);
-const numericColumns = ({ numeric, labels }) => numeric.filter((name) => !IDENTIFIERS.includes(name)).map((name) => [name, labels[name]]);
+const numericColumns = ({ numeric, labels }) => numeric.map((name) => [name, labels[name]]);
 let models = [];
 
 /** A brief's settings that take more than one value. */
 function settingsOf(project, { brief }) {
   const moves = (freedom) => (Array.isArray(freedom) ? freedom.length > 1 : freedom.min !== freedom.max);
   const vary = Object.entries(project.briefs[brief].vary ?? {});
-  return vary.filter(([, freedom]) => moves(freedom)).map(([name]) => [name, project.labels[name]]);
+  return vary.filter(([, freedom]) => moves(freedom)).map(([name]) => [name, project.labels[name] ?? usualLabels()[name]]);
 }
 
 /** `lists` are filled in order, so that one may depend on the choices above it. */

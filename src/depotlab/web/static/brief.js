@@ -1,16 +1,17 @@
 // The Design page's form as a brief, and back.
 import { $, $$, button, element, numberInput } from "./dom.js";
 import { fill, setValue, valueAt, valueOf, values } from "./forms.js";
-import { asOptions, measuredBatches, state } from "./project.js";
+import { asOptions, measuredBatches, state, usualLabels } from "./project.js";
 
 const form = $("#brief");
 const WINDOW_FIELDS = { day: "Day", min_pct: "From (%)", max_pct: "To (%)" };
-const USUAL_OUTCOMES = { particle_size_um: "Particle size (µm)", encapsulation_pct: "Encapsulation (%)", loading_pct: "Drug loading (%)" };
 /** The brief that was last put into the form. It has the parts for which there is no field. */
 let loaded = {};
 
 const changed = () => form.dispatchEvent(new Event("input", { bubbles: true }));
-const outcomeLabels = () => ({ ...USUAL_OUTCOMES, ...Object.fromEntries((state.project?.numeric ?? []).map((name) => [name, state.project.labels[name]])) });
+const labelOf = (column) => usualLabels()[column] ?? column;
+/** The columns that a goal can be on. */
+const measurable = () => [...new Set([...JSON.parse(document.body.dataset.outcomes), ...(state.project?.numeric ?? [])])];
 
 function removeButton(row, ariaLabel) {
   const remove = () => {
@@ -39,7 +40,7 @@ export function setWindows(given) {
 }
 
 function addGoal({ column = "", min, max }) {
-  const name = element("input", { ariaLabel: "What is measured", value: outcomeLabels()[column] ?? column, required: true, autocomplete: "off" });
+  const name = element("input", { ariaLabel: "What is measured", value: labelOf(column), required: true, autocomplete: "off" });
   name.setAttribute("list", "outcomes");
   const row = element("div", { className: "row goal" }, name, numberInput({ ariaLabel: "At least", value: min ?? "" }), numberInput({ ariaLabel: "At most", value: max ?? "" }));
   row.append(removeButton(row, "Remove this goal"));
@@ -48,7 +49,7 @@ function addGoal({ column = "", min, max }) {
 }
 
 function goals() {
-  const columnOf = new Map(Object.entries(outcomeLabels()).map(([column, label]) => [label, column]));
+  const columnOf = new Map(Object.entries(usualLabels()).map(([column, label]) => [label, column]));
   return $$("#goals .goal").map((row) => {
     const [label, min, max] = $$("input", row).map(valueOf);
     return { column: columnOf.get(label) ?? label, min, max };
@@ -142,7 +143,7 @@ export function showBrief(given, offered) {
   setWindows(loaded.window ?? []);
   $("#goals").replaceChildren();
   (loaded.goal ?? []).forEach(addGoal);
-  $("#outcomes").replaceChildren(...Object.values(outcomeLabels()).map((label) => new Option("", label)));
+  $("#outcomes").replaceChildren(...measurable().map((column) => new Option("", labelOf(column))));
 
   const polymers = { ...offered.polymers, ...Object.fromEntries(shelf.filter((name) => !offered.polymers[name]).map((name) => [name, name])) };
   $("#grades").options = Object.entries(polymers);
@@ -151,7 +152,7 @@ export function showBrief(given, offered) {
   // What a laboratory measures of its own is a matter for a goal.
   const inputs = offered.inputs.filter((input) => !form.elements[`test.${input.name}`] && !(input.is_own && input.is_outcome && !vary[input.name]));
   const others = Object.keys(vary).filter((name) => !inputs.some((input) => input.name === name));
-  const settings = [...inputs, ...others.map((name) => ({ name, label: outcomeLabels()[name] ?? name }))];
+  const settings = [...inputs, ...others.map((name) => ({ name, label: labelOf(name) }))];
   const rows = settings.map((input) => settingRow(input, vary[input.name]));
   $("#vary").replaceChildren(...rows.filter((row) => row.tagName === "DIV"), ...rows.filter((row) => row.tagName !== "DIV"));
 

@@ -20,6 +20,8 @@ let measured = [];
 let proposal;
 let draft;
 let editCount = 0;
+/** What the chosen model takes. */
+let offered;
 
 const inForm = () => ({ name: valueOf(fields.name) ?? USUAL_NAME, brief: brief(), model: fields.model.value, leave_out: batches.value });
 
@@ -45,7 +47,8 @@ async function showInForm({ name, brief: written, model, leave_out }) {
   choose(fields.saved, name);
   fields.model.value = availableModel(model, [...fields.model.options].map(({ value }) => [value]), "default");
   batches.value = leave_out;
-  showBrief(written, await get(`models/${fields.model.value}/inputs?project=${state.project?.id ?? 0}`));
+  offered = await get(`models/${fields.model.value}/inputs?project=${state.project?.id ?? 0}`);
+  showBrief(written, offered);
   reveal();
 }
 
@@ -94,7 +97,7 @@ form.oninput = attempt(async ({ target }) => {
     await showSaved(target.value);
     return redraw();
   }
-  if (target === fields.drug) fields.smiles.value = "";
+  if (target === fields.drug) for (const name of offered.followers.drug) if (fields[name]) fields[name].value = "";
   if (OTHER_TARGETS.includes(target.name) && target.value) dropPresetWindows();
   if (target === fields["reference.formulation"]) batches.value = batches.value.filter((name) => name !== target.value);
   if (target === fields.model) await showInForm(inForm());

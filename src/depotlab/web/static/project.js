@@ -120,4 +120,6 @@ addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 export const isMeasured = (name) => Object.hasOwn(state.project?.days ?? {}, name);
 export const measuredBatches = () => state.project?.batches.filter(isMeasured) ?? [];
+/** Of the columns that depotlab knows, whether or not a project has them. */
+export const usualLabels = () => JSON.parse(document.body.dataset.labels);
 export const asOptions = (names) => names.map((name) => [name]);

@@ -6,7 +6,6 @@ import { deleteModel, modelName } from "./models.js";
 import { asOptions, loadPage, measuredBatches, savePage, state, withProject } from "./project.js";
 import { Panel } from "./view.js";
 
-const NAMES = ["drug", "smiles", "sequence", "study"];
 const outcome = new Panel($("#outcome"));
 const form = $("#training");
 
@@ -42,7 +41,7 @@ form.onsubmit = attempt(({ submitter }) => {
 withProject(async (project) => {
   const saved = await loadPage();
   fill($("[name=leave_out]"), asOptions(measuredBatches()));
-  fill($("[name=ignore]"), Object.entries(project?.labels ?? {}).filter(([name]) => !NAMES.includes(name)));
+  fill($("[name=ignore]"), Object.entries(project?.labels ?? {}));
   restore(form, saved);
   unfoldFilled(form);
   reveal();
