@@ -9,7 +9,8 @@ import numpy as np
 
 from depotlab.core.arrays import Floats
 
-MAX_LENGTH = 5_000
+# As many characters as Excel takes.
+MAX_LENGTH = 8_192
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "^"}
 _OPERATIONS: dict[str, Callable[..., Floats]] = {
     "+": np.add,

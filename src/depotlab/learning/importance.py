@@ -8,12 +8,12 @@ import numpy as np
 
 from depotlab.core.arrays import Floats, Ints
 from depotlab.learning.folds import group_folds, splits_of
-from depotlab.learning.learners.perceptrons import Perceptron
+from depotlab.learning.learners.perceptrons import Perceptron, Perceptrons
 from depotlab.learning.metrics import rmse
 
 INNER_FOLDS = 3
 ARCHITECTURES = [(hidden, activation) for hidden in ((8,), (20, 8)) for activation in ("tanh", "fsr", "sigma")]
-NETWORKS = {"members": 4, "bagged": True, "monotone": False, "scale_output": True, "decay": 0.1, "steps": 200}
+NETWORKS = {"members": 4, "bagged": True, "monotone": False, "scale_output": True, "jitter": 0, "decay": 0.1, "steps": 200}
 # As in the paper, a network has a say if its error is at most twice the best one's.
 ERROR_LIMIT = 2.0
 FEWEST, MOST = 6, 20
@@ -21,30 +21,42 @@ FEWEST, MOST = 6, 20
 
 def sensitivity(inputs: Floats, target: Floats, seed: int) -> Floats:
     """Each column's share of the networks' RMS slope (Żurada's measure), over networks that fit well."""
-    errors, slopes = [], []
+    errors = []
+    slopes = []
     for hidden, activation in ARCHITECTURES:
         networks = Perceptron().fit(inputs, target, {**NETWORKS, "hidden": hidden, "activation": activation}, seed)
-        values = networks.activities(inputs)
-        squares = sum(
-            networks.backward(values, np.broadcast_to(unit, values[-1].shape))[0] ** 2
-            for unit in np.eye(target.shape[1])
-        )
         errors += [rmse(target, member) for member in networks.members(inputs)]
-        slopes += list(np.sqrt(np.mean(squares, axis=1)))
-    return _shares(_shares(np.array(slopes))[np.array(errors) <= ERROR_LIMIT * min(errors)].sum(axis=0))
+        slopes += list(_rms_slopes(networks, inputs))
+    fits_well = np.array(errors) <= ERROR_LIMIT * min(errors)
+    return _shares(_shares(np.array(slopes))[fits_well].sum(axis=0))
+
+
+def _rms_slopes(networks: Perceptrons, inputs: Floats) -> Floats:
+    """(member, column): how steeply the outputs follow each input, over the rows."""
+    values = networks.activities(inputs)
+    outputs = values[-1]
+    squares = [
+        networks.backward(values, np.broadcast_to(one_output, outputs.shape))[0] ** 2
+        for one_output in np.eye(outputs.shape[-1])
+    ]
+    return np.asarray(np.sqrt(np.sum(squares, axis=0).mean(axis=1)))
 
 
 def vote(inputs: Floats, target: Floats, seed: int) -> Floats:
     """Each column's share of the models' own importances, each model weighted by its held-out squared error."""
-    splits, errors, shares = splits_of(group_folds(np.arange(len(inputs)), INNER_FOLDS, seed)), [], []
+    splits = splits_of(group_folds(np.arange(len(inputs)), INNER_FOLDS, seed))
+    voters = _voters(seed, rank=min(inputs.shape[1], len(inputs) // 2))
+    errors = np.empty((len(voters), len(splits)))
+    shares = np.empty((len(voters), len(splits), inputs.shape[1]))
     with warnings.catch_warnings(action="ignore"):
-        for make in _voters(seed, min(inputs.shape[1], len(inputs) // 2)):
-            fitted = [(make().fit(inputs[rows], target[rows]), hidden) for rows, hidden in splits]
-            errors.append(
-                np.mean([rmse(target[at].ravel(), model.predict(inputs[at]).ravel()) for model, at in fitted])
-            )
-            shares.append(np.mean([_shares(_own_importance(model)) for model, _ in fitted], axis=0))
-    return _shares((min(errors) / np.maximum(errors, 1e-12)) ** 2 @ np.array(shares))
+        for voter, make in enumerate(voters):
+            for fold, (rows, held_out) in enumerate(splits):
+                model = make().fit(inputs[rows], target[rows])
+                errors[voter, fold] = rmse(target[held_out].ravel(), model.predict(inputs[held_out]).ravel())
+                shares[voter, fold] = _shares(_own_importance(model))
+    mean_errors = np.maximum(errors.mean(axis=1), 1e-12)
+    votes = (mean_errors.min() / mean_errors) ** 2
+    return _shares(votes @ shares.mean(axis=1))
 
 
 def _voters(seed: int, rank: int) -> list[Callable[[], Any]]:
@@ -74,10 +86,13 @@ def _shares(values: Floats) -> Floats:
 def cut_offs(importance: Floats) -> Ints:
     """Two numbers of inputs to keep, the smaller first: where the sorted importance drops most, in proportion."""
     falling = np.sort(importance)[::-1] + 1e-3 / len(importance)
-    counts = np.arange(max(1, min(FEWEST, len(falling) // 4)), min(MOST + 1, len(falling)))
+    fewest = max(1, min(FEWEST, len(falling) // 4))
+    counts = np.arange(fewest, min(MOST + 1, len(falling)))
     if not len(counts):
         return np.array([len(falling)])
-    return np.sort(counts[np.argsort(falling[counts] / falling[counts - 1], kind="stable")[:2]])
+    next_to_last_kept = falling[counts] / falling[counts - 1]
+    steepest = np.argsort(next_to_last_kept, kind="stable")[:2]
+    return np.sort(counts[steepest])
 
 
 RANKERS = {"vote": vote, "sensitivity": sensitivity}

@@ -1,7 +1,8 @@
-"""Choosing a learner's settings with Optuna, for many training sets at once."""
+"""Choosing a learner's settings on inner folds: with Optuna for many training sets at once, or from a small grid."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,16 @@ class Problem:
     groups: Ints
 
 
+@dataclass(frozen=True, eq=False)
+class _Batch:
+    """Those of an Optuna study's trials that the learner can train together, and the settings of each."""
+
+    study: Any
+    problem: Problem
+    trials: list[Any]
+    settings: list[Settings]
+
+
 @dataclass(frozen=True)
 class Search:
     """A learner, and how to choose its settings. With no trials it keeps those that it starts from."""
@@ -53,25 +64,39 @@ class Search:
         """
         if self.trials < 2 or not self.learner.space:
             return [self.learner.start] * len(problems)
-        space, start = _distributions(self.learner.space), self.learner.start
+        space = _distributions(self.learner.space)
         studies = [_new_study(self.seed + index) for index in range(len(problems))]
         for study in studies:
-            study.enqueue_trial({name: start[name] for name in space})
+            study.enqueue_trial({name: self.learner.start[name] for name in space})
         for done in range(0, self.trials, ROUND):
             count = min(ROUND, self.trials - done)
-            batches: dict[tuple[int, Hashable], list[Any]] = {}
-            for index, study in enumerate(studies):
-                for trial in (study.ask(space) for _ in range(count)):
-                    batches.setdefault((index, self.learner.shared_work({**start, **trial.params})), []).append(trial)
-            calls = [
-                (self.learner, self.loss, problems[index], [{**start, **trial.params} for trial in batch], self.seed)
-                for (index, _), batch in batches.items()
-            ]
+            batches = []
+            for study, problem in zip(studies, problems, strict=True):
+                batches += self._batches(study, problem, [study.ask(space) for _ in range(count)])
+            calls = [(self.learner, self.loss, batch.problem, batch.settings, self.seed) for batch in batches]
             answers = runner.map(f"{task}: trials {done + 1} to {done + count} of {self.trials}", _losses, calls)
-            for ((index, _), batch), answer in zip(batches.items(), answers, strict=True):
-                for trial, loss in zip(batch, answer["losses"].tolist(), strict=True):
-                    studies[index].tell(trial, loss)
-        return [{**start, **study.best_params} for study in studies]
+            for batch, answer in zip(batches, answers, strict=True):
+                for trial, loss in zip(batch.trials, answer["losses"].tolist(), strict=True):
+                    batch.study.tell(trial, loss)
+        return [{**self.learner.start, **study.best_params} for study in studies]
+
+    def _batches(self, study: Any, problem: Problem, trials: Sequence[Any]) -> list[_Batch]:
+        batches: dict[Hashable, _Batch] = {}
+        for trial in trials:
+            settings = {**self.learner.start, **trial.params}
+            batch = batches.setdefault(self.learner.shared_work(settings), _Batch(study, problem, [], []))
+            batch.trials.append(trial)
+            batch.settings.append(settings)
+        return list(batches.values())
+
+
+def best_of_grid(learner: Learner, loss: Loss, problem: Problem, settings: Settings, seed: int) -> Settings:
+    """The settings with one value each. Where they hold tuples, every combination is tried on inner folds."""
+    choices = [value if isinstance(value, tuple) else (value,) for value in settings.values()]
+    grid = [dict(zip(settings, values, strict=True)) for values in product(*choices)]
+    if len(grid) == 1:
+        return grid[0]
+    return min(grid, key=lambda candidate: _losses(learner, loss, problem, [candidate], seed)["losses"].item())
 
 
 def _new_study(seed: int) -> Any:
@@ -101,13 +126,10 @@ def _distributions(space: Space) -> dict[str, Any]:
 
 def _losses(learner: Learner, loss: Loss, problem: Problem, trials: Sequence[Settings], seed: int) -> Arrays:
     groups = problem.groups if np.ptp(problem.groups) else np.arange(len(problem.groups))
-    losses = [
-        [
-            loss(problem.target[held_out], fitted.predict(problem.inputs[held_out]))
-            for fitted in learner.fit_trials(problem.inputs[rows], problem.target[rows], trials, seed)
-        ]
-        for rows, held_out in splits_of(group_folds(groups, INNER_FOLDS, seed))
-    ]
+    losses = []
+    for rows, held_out in splits_of(group_folds(groups, INNER_FOLDS, seed)):
+        fits = learner.fit_trials(problem.inputs[rows], problem.target[rows], trials, seed)
+        losses.append([loss(problem.target[held_out], fitted.predict(problem.inputs[held_out])) for fitted in fits])
     return {"losses": np.nan_to_num(np.mean(losses, axis=0), nan=np.inf)}
 
 

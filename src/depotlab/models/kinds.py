@@ -33,7 +33,7 @@ KINDS: Mapping[str, str] = {
     **_kinds("explainable", "shape-", "lstm", "gru", "xgboost", "xgboost-no-time"),
     **_kinds("two_stage", "two-stage-", "linear", "svr", "tree", "forest", "lightgbm", "xgboost"),
     "slow-logistic": "two_stage",
-    **_kinds("macromolecule", "", "mlp", "monotone-mlp", "neuro-fuzzy", "symbolic", "blend"),
+    **_kinds("macromolecule", "", "mlp", "monotone-mlp", "neuro-fuzzy", "symbolic", "stepwise", "blend"),
 }
 """Each kind's package under `depotlab.models`, which is imported only when it is used."""
 

@@ -76,7 +76,7 @@ def reproduce(run: Run) -> Reproduction:
     """Tables 2 to 4, and the SHAP figures."""
     data = METHODS["early-linear"].usable(published_curves(run))
     random = _Protocol.of(data, group_folds(np.arange(len(data)), FOLDS, run.seed), run)
-    by_study = _Protocol.of(data, group_folds(data.groups("study"), FOLDS if run.full else STUDY_FOLDS, run.seed), run)
+    by_study = _Protocol.of(data, group_folds(data.groups("study"), STUDY_FOLDS, run.seed), run)
     rows: dict[Target, list[Row]] = {target: [] for target in MEASURES}
     for kind, (label, printed) in PRINTED.items():
         method = _budgeted(METHODS[kind], run)
@@ -130,9 +130,9 @@ def reproduce(run: Run) -> Reproduction:
 
 
 def _budgeted(method: TableMethod, run: Run) -> TableMethod:
-    if run.full or "epochs" not in method.learner.start:
+    if "epochs" not in method.learner.start:
         return replace(method, trials=FULL_TRIALS if run.full else TRIALS)
-    return method.configured(SMALL_RECURRENT_SEARCH)
+    return method.configured(SMALL_RECURRENT_SEARCH | ({"trials": 6} if run.full else {}))
 
 
 def _default_outputs(spread: Spread) -> dict[Target, Floats]:

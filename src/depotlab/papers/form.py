@@ -1,7 +1,7 @@
 """The form that every reproduction fills in."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +51,15 @@ class Row:
     baseline_held_out: float | None = None
     default_model_held_out: float | None = None
 
+    def beside(self, held_out: "Row") -> "Row":
+        """With the figures of the same row, as measured with whole groups held out."""
+        return replace(
+            self,
+            ours_held_out=held_out.ours,
+            baseline_held_out=held_out.baseline,
+            default_model_held_out=held_out.default_model,
+        )
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -60,6 +69,10 @@ class Comparison:
     rows: Sequence[Row]
     groups: str = "studies"
     """What is held out whole, in the plural."""
+
+    def row(self, model: str, measure: str) -> Row:
+        """The one with that name and measure."""
+        return next(row for row in self.rows if (row.model, row.measure) == (model, measure))
 
     def to_frame(self) -> pd.DataFrame:
         """The rows, under the names of `Row`'s fields."""
@@ -116,27 +129,30 @@ class Reproduction(Result):
         return {key: getattr(self, key) for key in keys}
 
 
+def _mark(label: str, colour: str, marker: str, size: int = 9, **more: Any) -> dict[str, Any]:
+    return {"label": label, "color": colour, "marker": marker, "markersize": size, "linestyle": "", **more}
+
+
+_MARKS = {
+    "printed": _mark("Printed", INK, "D", size=5, zorder=3),
+    "ours": _mark("Ours, paper's protocol", COLOURS[0], "o"),
+    "ours_held_out": _mark("Ours, groups held out", COLOURS[1], "o"),
+    "baseline": _mark("No features", MUTED, "|", size=16),
+    "default_model": _mark("Default model, paper's protocol", COLOURS[0], "s", markerfacecolor="none"),
+    "default_model_held_out": _mark("Default model, groups held out", COLOURS[1], "s", markerfacecolor="none"),
+}
+
+
 def comparison_chart(comparisons: Sequence[Comparison], measures: Sequence[str]) -> Figure:
     """A panel for each comparison, with its rows for the matching item of `measures` as dots on a line each."""
-    marks = {
-        "printed": ("Printed", INK, "D", INK),
-        "ours": ("Ours, paper's protocol", COLOURS[0], "o", COLOURS[0]),
-        "ours_held_out": ("Ours, groups held out", COLOURS[1], "o", COLOURS[1]),
-        "baseline": ("No features", MUTED, "|", MUTED),
-        "default_model": ("Default model, paper's protocol", COLOURS[0], "s", "none"),
-        "default_model_held_out": ("Default model, groups held out", COLOURS[1], "s", "none"),
-    }
     figure, all_axes = panels(len(comparisons), columns=2, size_in=(5.4, 3.4) if len(comparisons) > 1 else None)
     legend = {}
     for axes, comparison, measure in zip(all_axes, comparisons, measures, strict=True):
         table = comparison.to_frame()
         rows = table[table["measure"] == measure]
-        for column, (label, colour, marker, fill) in marks.items():
+        for column, mark in _MARKS.items():
             if rows[column].notna().any():
-                style: dict[str, Any] = {"color": colour, "marker": marker, "markerfacecolor": fill, "linestyle": ""}
-                size = {"D": 5, "|": 16}.get(marker, 9)
-                order = 3 if column == "printed" else 2
-                (legend[label],) = axes.plot(rows[column], range(len(rows)), markersize=size, zorder=order, **style)
+                (legend[mark["label"]],) = axes.plot(rows[column], range(len(rows)), **mark)
         axes.set_yticks(range(len(rows)), [literal(model) for model in rows["model"]])
         axes.set(xlabel=literal(measure), ylim=(len(rows) - 0.5, -0.5))
         axes.set_title(literal(comparison.caption.partition(" (")[0]), fontsize="medium", loc="right")

@@ -1,104 +1,128 @@
 """A slow-release classifier that feeds a regression on recipe and time."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from depotlab.core.arrays import Floats, Ints
-from depotlab.core.curves import Curve
 from depotlab.core.milestones import SLOW_DAY, SLOW_LIMIT_PCT
-from depotlab.core.spread import Spread
 from depotlab.evaluation.values import confusion_table
 from depotlab.explain import Explanation
 from depotlab.explain.explanation import explain_function
 from depotlab.learning.classification import class_scores
 from depotlab.learning.encoding import Encoder
 from depotlab.learning.folds import group_folds, splits_of
+from depotlab.learning.learners.base import Learner
 from depotlab.learning.metrics import mae, pearson_r
 from depotlab.learning.model_file import Arrays
-from depotlab.models.baselines import mean_of_other_folds, median_curve
+from depotlab.models.baselines import mean_of_other_folds
 from depotlab.models.inputs import TrainingSet
-from depotlab.models.targets import SLOW_RELEASE, filled_inputs
-from depotlab.models.two_stage import LEARNERS, SLOW_LOGISTIC
+from depotlab.models.targets import SLOW_RELEASE
+from depotlab.models.two_stage import LEARNERS, PLAIN_XGBOOST, SLOW_LOGISTIC
 from depotlab.models.two_stage.stages import Stages
 from depotlab.papers.form import Comparison, Reproduction, Row, Run, comparison_chart, importance_table, main_figure
 from depotlab.papers.sources import published_curves
-from depotlab.papers.yardsticks import Splits, bands_at_own_times, default_spreads, in_row_order
+from depotlab.papers.yardsticks import Splits, default_middles, default_spreads, in_row_order, median_curves
 from depotlab.report.figures.explain import correlation_matrix
 
-FOLDS, STAGE_ONE_FOLDS, REPEATS, TEST_SHARE = 5, 10, 30, 0.2
+FOLDS = 5
+STAGE_ONE_FOLDS = 10
+REPEATS = 30
+TEST_SHARE = 0.2
+MEASURES = ("MAE", "r")
 CHANCE = "chance of slow release"
 PRINTED_CLASSES = {"Accuracy": 0.707, "Precision": 0.632, "Recall": 0.727, "F1": 0.676}
-PRINTED = {
-    "linear": ("Linear regression", 0.254, 0.475),
-    "svr": ("SVR", 0.194, 0.684),
-    "tree": ("Decision tree", 0.155, 0.753),
-    "forest": ("Random forest", 0.133, 0.833),
-    "lightgbm": ("LightGBM", 0.135, 0.814),
-    "xgboost": ("XGBoost", 0.126, 0.831),
-}
+PRINTED_REPEATS = {"MAE": 0.123, "r": 0.836}
+PRINTED_DRUG_OUT = {"MAE": 0.174, "r": 0.833}
+
+
+@dataclass(frozen=True)
+class _Experiment:
+    label: str
+    learner: Learner
+    printed: dict[str, float]
+
+
+XGBOOST = _Experiment("XGBoost", LEARNERS["xgboost"], {"MAE": 0.126, "r": 0.831})
+PLAIN = _Experiment("XGBoost without our additions", PLAIN_XGBOOST, XGBOOST.printed)
+EXPERIMENTS = (
+    _Experiment("Linear regression", LEARNERS["linear"], {"MAE": 0.254, "r": 0.475}),
+    _Experiment("SVR", LEARNERS["svr"], {"MAE": 0.194, "r": 0.684}),
+    _Experiment("Decision tree", LEARNERS["tree"], {"MAE": 0.155, "r": 0.753}),
+    _Experiment("Random forest", LEARNERS["forest"], {"MAE": 0.133, "r": 0.833}),
+    _Experiment("LightGBM", LEARNERS["lightgbm"], {"MAE": 0.135, "r": 0.814}),
+    PLAIN,
+    XGBOOST,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class _Protocol:
+    """Splits, with the yardsticks' scores on them. All scores have a row for each split and a column for each measure."""
+
+    data: TrainingSet
+    splits: Splits
+    median: pd.DataFrame
+    default: pd.DataFrame
+
+    @classmethod
+    def of(cls, data: TrainingSet, splits: Splits, run: Run) -> "_Protocol":
+        median = _scores(data, splits, median_curves(data, splits))
+        return cls(data, splits, median, _scores(data, splits, default_middles(data, splits, run)))
+
+    def scores(self, experiment: _Experiment, run: Run, stage_one: bool = True) -> pd.DataFrame:
+        calls = [(experiment.learner, stage_one, self.data, *split, run.seed) for split in self.splits]
+        answers = run.runner.map(experiment.label, _fold, calls)
+        return _scores(self.data, self.splits, [answer["release_pct"] for answer in answers])
+
+    def rows(self, label: str, printed: dict[str, float], scores: pd.DataFrame) -> list[Row]:
+        return [
+            Row(label, name, printed[name], scores[name].mean(), self.median[name].mean(), self.default[name].mean())
+            for name in MEASURES
+        ]
 
 
 def reproduce(run: Run) -> Reproduction:
-    """Tables 1 to 3, and Figures 1 to 3."""
-    data, rng = SLOW_LOGISTIC.usable(published_curves(run)), np.random.default_rng(run.seed)
-    everyone = np.arange(len(data))
-    random, by_study = (splits_of(group_folds(groups, FOLDS, run.seed)) for groups in (everyone, data.groups("study")))
-    spreads = [default_spreads(data, splits, run) for splits in (random, by_study)]
-    yardsticks = [_yardsticks(data, *pair) for pair in zip((random, by_study), spreads, strict=True)]
-    rows = list[Row]()
-    for name, (label, *printed) in PRINTED.items():
-        ours = [_stage_scores(name, True, data, splits, run).mean(axis=0) for splits in (random, by_study)]
-        rows += _rows(label, printed, [ours[0], *yardsticks[0], ours[1], *yardsticks[1]])
-
-    repeats = [
-        tuple(np.split(rng.permutation(everyone), [round((1 - TEST_SHARE) * len(data))])) for _ in range(REPEATS)
-    ]
-    shuffled, by_drug = [(kept, hidden) for kept, hidden in repeats], splits_of(data.groups("drug"))
-    with_stage, without = (_stage_scores("xgboost", use, data, shuffled, run) for use in (True, False))
-    beside = _yardsticks(data, shuffled, default_spreads(data, shuffled, run))
-    checks = _rows("XGBoost, 30 random splits", (0.123, 0.836), [with_stage.mean(axis=0), *beside])
-    beside = _yardsticks(data, by_drug, default_spreads(data, by_drug, run) if run.full else None)
-    one_out = _stage_scores("xgboost", True, data, by_drug, run)
-    checks += _rows("XGBoost, one drug left out", (0.174, 0.833), [np.nanmean(one_out, axis=0), *beside])
-    gains = without[:, 0] - with_stage[:, 0]
-    # The splits overlap, so their spread understates the error: Nadeau and Bengio's correction.
-    error = gains.std(ddof=1) * np.sqrt(1 / REPEATS + TEST_SHARE / (1 - TEST_SHARE))
-
-    classes, counts = _stage_one(data, in_row_order(spreads[1], by_study), run)
-    comparisons = [classes, Comparison("Whole curves (Table 2)", rows), Comparison("Resampling (Table 3)", checks)]
+    """Tables 1 to 3, and Figures 1 to 3. The paper has no search, so a full run is the same as any other."""
+    data = SLOW_LOGISTIC.usable(published_curves(run))
+    curves = _whole_curves(data, run)
+    resampling, stage_one_verdict = _resampling(data, run)
+    classes, counts = _stage_one(data, run)
     first, second = _explanations(data, run)
-    best = rows[-2]
+    best = curves.row(XGBOOST.label, "MAE")
     return Reproduction(
-        "two-stage",
-        "Two-stage prediction of release from PLGA microspheres",
-        f"On the paper's folds XGBoost's MAE is {best.ours:.3f} (printed {best.printed}) and the default model's "
-        f"{best.default_model:.3f}. With whole studies held out they are {best.ours_held_out:.3f} and "
-        f"{best.default_model_held_out:.3f}, and the median curve's {best.baseline_held_out:.3f}.",
-        comparisons,
-        [
-            f"Stage 1 {'helps' if gains.mean() > 2 * error else 'does not measurably help'}: over the 30 splits, "
-            f"leaving it out changes MAE by {gains.mean():+.4f} (standard error {error:.4f}).",
+        paper="two-stage",
+        title="Two-stage prediction of release from PLGA microspheres",
+        lead=f"On the paper's folds XGBoost's MAE is {best.ours:.3f} (printed {best.printed}; without our additions "
+        f"{curves.row(PLAIN.label, 'MAE').ours:.3f}) and the default model's {best.default_model:.3f}. With whole "
+        f"studies held out they are {best.ours_held_out:.3f} and {best.default_model_held_out:.3f}, and the median "
+        f"curve's {best.baseline_held_out:.3f}.",
+        comparisons=[classes, curves, resampling],
+        differences=[
+            "Our XGBoost goes beyond the paper's. It is also given time on the polymer's own clock, cannot fall with "
+            "time, minimises absolute error, and tries few inputs at each split.",
+            stage_one_verdict,
             "The paper has three more inputs (agitation, polymer concentration, end cap), which are not public, as "
             "its hyperparameters and two external curves are not. A table that has such columns uses them.",
             "The paper computes stage 1's chances once for all curves, so stage 2 trains on values that have seen "
             "test labels. Here stage 1 is nested in each training fold.",
             "The paper's folds hold out formulations, which leaves their laboratory's other batches in training.",
         ],
-        [
-            f"{len(data)} curves (the paper keeps 314). Scores are means over folds, in fractions. Nothing is tuned.",
+        method=[
+            f"{len(data)} curves (the paper keeps 314). Scores are means over folds, in fractions.",
+            "Our XGBoost's depth is chosen on two inner folds of each training set. No other model is tuned.",
             "The baseline is the training curves' median, or their commoner class.",
-            *["The default model is run on the leave-one-drug-out folds only with --full."] * (not run.full),
         ],
-        {
+        tables={
             "Stage 1's confusion matrix (printed: 126, 56; 36, 96)": counts,
             "Mean SHAP size, stage 1 (points)": importance_table(first),
             "Mean SHAP size, stage 2 (points)": importance_table(second),
         },
-        [
-            partial(comparison_chart, comparisons[1:], ["MAE", "MAE"]),
+        charts=[
+            partial(comparison_chart, [curves, resampling], ["MAE", "MAE"]),
             partial(correlation_matrix, second.spearman()),
             partial(main_figure, first, "Stage 1"),
             partial(main_figure, second, "Stage 2"),
@@ -106,73 +130,100 @@ def reproduce(run: Run) -> Reproduction:
     )
 
 
-def _rows(label: str, printed: Sequence[float], scores: Sequence[Floats]) -> list[Row]:
-    return [Row(label, measure, printed[at], *(item[at] for item in scores)) for at, measure in enumerate(("MAE", "r"))]
+def _whole_curves(data: TrainingSet, run: Run) -> Comparison:
+    random = _Protocol.of(data, splits_of(group_folds(np.arange(len(data)), FOLDS, run.seed)), run)
+    by_study = _Protocol.of(data, splits_of(group_folds(data.groups("study"), FOLDS, run.seed)), run)
+    rows = []
+    for item in EXPERIMENTS:
+        papers_way = random.rows(item.label, item.printed, random.scores(item, run))
+        held_out = by_study.rows(item.label, item.printed, by_study.scores(item, run))
+        rows += [row.beside(other) for row, other in zip(papers_way, held_out, strict=True)]
+    return Comparison("Whole curves (Table 2)", rows)
 
 
-def _scores(curves: Sequence[Curve], predicted_pct: Floats) -> Floats:
-    measured = np.concatenate([curve.release_pct for curve in curves])
-    return np.array([mae(measured, predicted_pct) / 100, pearson_r(measured, predicted_pct)])
+def _resampling(data: TrainingSet, run: Run) -> tuple[Comparison, str]:
+    """The table, and a sentence on what stage 1 is worth over the random splits."""
+    rng = np.random.default_rng(run.seed)
+    training_size = round((1 - TEST_SHARE) * len(data))
+    orders = [rng.permutation(len(data)) for _ in range(REPEATS)]
+    repeats = _Protocol.of(data, [(order[:training_size], order[training_size:]) for order in orders], run)
+    drug_out = _Protocol.of(data, splits_of(data.groups("drug")), run)
 
-
-def _fold(name: str, stage_one: bool, data: TrainingSet, rows: Ints, hidden: Ints, seed: int) -> Arrays:
-    learner, test = LEARNERS[name], data.take(hidden)
-    stages = Stages.fit(learner, data.take(rows), seed, {"stage_one": stage_one, **learner.start})
-    inputs = stages.stage_two_inputs(test.recipes).repeat([len(curve.time_days) for curve in test.curves], axis=0)
-    return {"scores": _scores(test.curves, stages.stage_two_pct(inputs, test.release["time_days"].to_numpy()))}
-
-
-def _stage_scores(name: str, stage_one: bool, data: TrainingSet, splits: Splits, run: Run) -> Floats:
-    """(split, MAE or r)"""
-    calls = [(name, stage_one, data, *split, run.seed) for split in splits]
-    return np.array([answer["scores"] for answer in run.runner.map(f"Two stages, {name}", _fold, calls)])
-
-
-def _yardsticks(data: TrainingSet, splits: Splits, spreads: Sequence[Spread] | None) -> list[Floats]:
-    """The mean scores of the median curve and of the default model."""
-    scores = np.full((len(splits), 2, 2), np.nan)
-    for at, (rows, hidden) in enumerate(splits):
-        test = data.take(hidden)
-        scores[at, 0] = _scores(test.curves, median_curve(data.take(rows).curves, test.release["time_days"].to_numpy()))
-        if spreads:
-            scores[at, 1] = _scores(test.curves, bands_at_own_times(spreads[at], test)[1])
-    return list(scores.mean(axis=0))
-
-
-def _stage_one(data: TrainingSet, default_by_study: Spread, run: Run) -> tuple[Comparison, pd.DataFrame]:
-    slow, random = SLOW_RELEASE.of(data.curves), group_folds(np.arange(len(data)), STAGE_ONE_FOLDS, run.seed)
-    default = in_row_order(default_spreads(data, splits_of(random), run), splits_of(random))
-    answers = []
-    for folds, spread in ((random, default), (group_folds(data.groups("study"), FOLDS, run.seed), default_by_study)):
-        ours = SLOW_LOGISTIC.held_out(data, splits_of(folds), run.seed, run.runner)
-        answers += [ours, mean_of_other_folds(slow, folds), spread.chance_below(SLOW_LIMIT_PCT, SLOW_DAY)[:, None]]
-    scores = [class_scores(slow[:, 0], answer[:, 0]) for answer in answers]
+    with_stage = repeats.scores(XGBOOST, run)
     rows = [
-        Row("Logistic regression", k, printed, *(item[k] for item in scores)) for k, printed in PRINTED_CLASSES.items()
+        *repeats.rows(f"{XGBOOST.label}, {REPEATS} random splits", PRINTED_REPEATS, with_stage),
+        *drug_out.rows(f"{XGBOOST.label}, one drug left out", PRINTED_DRUG_OUT, drug_out.scores(XGBOOST, run)),
+        *repeats.rows("Without our additions, random splits", PRINTED_REPEATS, repeats.scores(PLAIN, run)),
+        *drug_out.rows("Without our additions, drug left out", PRINTED_DRUG_OUT, drug_out.scores(PLAIN, run)),
     ]
-    return Comparison("Slow release (Table 1)", rows), confusion_table(("not slow", "slow"), slow, answers[0])
+
+    gains = repeats.scores(XGBOOST, run, stage_one=False)["MAE"] - with_stage["MAE"]
+    # The splits overlap, so their spread understates the error: Nadeau and Bengio's correction.
+    error = gains.std() * np.sqrt(1 / REPEATS + TEST_SHARE / (1 - TEST_SHARE))
+    verdict = (
+        f"Stage 1 {'helps' if gains.mean() > 2 * error else 'does not measurably help'}: over the {REPEATS} splits, "
+        f"leaving it out changes MAE by {gains.mean():+.4f} (standard error {error:.4f})."
+    )
+    return Comparison("Resampling (Table 3)", rows), verdict
+
+
+def _fold(learner: Learner, stage_one: bool, data: TrainingSet, rows: Ints, hidden: Ints, seed: int) -> Arrays:
+    stages = Stages.fit(learner, data.take(rows), seed, {"stage_one": stage_one, **learner.start})
+    test = data.take(hidden)
+    recipe_rows = np.arange(len(test)).repeat([len(curve.time_days) for curve in test.curves])
+    days = test.release["time_days"].to_numpy()
+    return {"release_pct": stages.stage_two_pct(test.recipes, stages.chances(test.recipes), recipe_rows, days)}
+
+
+def _scores(data: TrainingSet, splits: Splits, predictions_pct: Sequence[Floats]) -> pd.DataFrame:
+    scores = []
+    for (_, hidden), predicted in zip(splits, predictions_pct, strict=True):
+        measured = np.concatenate([data.curves[row].release_pct for row in hidden])
+        scores.append({"MAE": mae(measured, predicted) / 100, "r": pearson_r(measured, predicted)})
+    return pd.DataFrame(scores)
+
+
+def _stage_one(data: TrainingSet, run: Run) -> tuple[Comparison, pd.DataFrame]:
+    """The table, and the confusion matrix under the paper's protocol."""
+    papers_way, counts = _class_rows(data, group_folds(np.arange(len(data)), STAGE_ONE_FOLDS, run.seed), run)
+    held_out, _ = _class_rows(data, group_folds(data.groups("study"), FOLDS, run.seed), run)
+    rows = [row.beside(other) for row, other in zip(papers_way, held_out, strict=True)]
+    return Comparison("Slow release (Table 1)", rows), counts
+
+
+def _class_rows(data: TrainingSet, folds: Ints, run: Run) -> tuple[list[Row], pd.DataFrame]:
+    slow = SLOW_RELEASE.of(data.curves)
+    splits = splits_of(folds)
+    chances = SLOW_LOGISTIC.held_out(data, splits, run.seed, run.runner)
+    spread = in_row_order(default_spreads(data, splits, run), splits)
+    ours = class_scores(slow[:, 0], chances[:, 0])
+    baseline = class_scores(slow[:, 0], mean_of_other_folds(slow, folds)[:, 0])
+    default = class_scores(slow[:, 0], spread.chance_below(SLOW_LIMIT_PCT, SLOW_DAY))
+    rows = [
+        Row("Logistic regression", name, printed, ours[name], baseline[name], default[name])
+        for name, printed in PRINTED_CLASSES.items()
+    ]
+    return rows, confusion_table(("not slow", "slow"), slow, chances)
 
 
 def _explanations(data: TrainingSet, run: Run) -> tuple[Explanation, Explanation]:
     """Stage 2 is explained at one measured time of each curve, with time and stage 1's chance as inputs."""
-    learner, rng = LEARNERS["xgboost"], np.random.default_rng(run.seed)
-    stages = Stages.fit(learner, data, run.seed, {"stage_one": True, **learner.start})
+    stages = Stages.fit(XGBOOST.learner, data, run.seed, {"stage_one": True, **XGBOOST.learner.start})
+    rng = np.random.default_rng(run.seed)
+    points = data.recipes.assign(time_days=[rng.choice(curve.time_days) for curve in data.curves])
+    points[CHANCE] = stages.chances(points)[:, 0]
 
     def chance_pct(table: pd.DataFrame) -> Floats:
-        return 100 * stages.stage_two_inputs(table)[:, -1:]
+        return 100 * stages.chances(table)
 
     def release_pct(table: pd.DataFrame) -> Floats:
-        inputs = np.c_[filled_inputs(stages.encoder, table), table[CHANCE]]
-        return stages.stage_two_pct(inputs, table["time_days"].to_numpy())[:, None]
+        days = table["time_days"].to_numpy()
+        return stages.stage_two_pct(table, table[[CHANCE]].to_numpy(), np.arange(len(table)), days)[:, None]
 
-    def explained(
-        function: Callable[[pd.DataFrame], Floats], table: pd.DataFrame, columns: list[str], output: str
-    ) -> Explanation:
-        encoder = Encoder.fit(table[columns])
-        return explain_function(function, encoder, table, "output", np.array([output]), run.seed, run.progress)
+    def explained(function: Callable[[pd.DataFrame], Floats], columns: list[str], output: str) -> Explanation:
+        encoder = Encoder.fit(points[columns])
+        return explain_function(function, encoder, points, "output", np.array([output]), run.seed, run.progress)
 
-    points = data.recipes.assign(time_days=[rng.choice(curve.time_days) for curve in data.curves])
-    points[CHANCE], names = chance_pct(points)[:, 0] / 100, stages.encoder.names
-    return explained(chance_pct, points, names, "slow"), explained(
-        release_pct, points, [*names, CHANCE, "time_days"], "release"
-    )
+    first = explained(chance_pct, stages.encoder.names, "slow")
+    second = explained(release_pct, [*stages.encoder.names, CHANCE, "time_days"], "release")
+    return first, second

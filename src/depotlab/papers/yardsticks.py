@@ -1,4 +1,4 @@
-"""What every paper's models are set beside: the default model, on the same folds."""
+"""What every paper's models are set beside: the default model and the median curve, on the same folds."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,7 @@ import numpy as np
 from depotlab.core.arrays import Floats, Ints
 from depotlab.core.spread import Spread
 from depotlab.learning.model_file import Arrays
+from depotlab.models.baselines import median_curve
 from depotlab.models.default.model import Model
 from depotlab.models.inputs import TrainingSet
 from depotlab.papers.form import Run
@@ -18,6 +19,20 @@ def default_spreads(data: TrainingSet, splits: Splits, run: Run) -> list[Spread]
     """For each split, the default model's belief about the test rows, from their recipes alone."""
     answers = run.runner.map("The default model", _default_spread, [(data, *split, run.seed) for split in splits])
     return [Spread(answer["grid_days"], answer["quantiles_pct"]) for answer in answers]
+
+
+def default_middles(data: TrainingSet, splits: Splits, run: Run) -> list[Floats]:
+    """For each split, the default model's middle curves at the test rows' own times. This needs no band, so is quick."""
+    answers = run.runner.map("The default model", _default_middle, [(data, *split, run.seed) for split in splits])
+    return [answer["middle_pct"] for answer in answers]
+
+
+def median_curves(data: TrainingSet, splits: Splits) -> list[Floats]:
+    """For each split, the median of the training curves at the test rows' own times."""
+    return [
+        median_curve(data.take(rows).curves, data.take(hidden).release["time_days"].to_numpy())
+        for rows, hidden in splits
+    ]
 
 
 def in_row_order(spreads: Sequence[Spread], splits: Splits) -> Spread:
@@ -34,3 +49,10 @@ def bands_at_own_times(spread: Spread, data: TrainingSet) -> Floats:
 def _default_spread(data: TrainingSet, rows: Ints, hidden: Ints, seed: int) -> Arrays:
     spread = Model.fit(data.take(rows), seed).predict(data.recipes.iloc[hidden]).spread
     return {"grid_days": spread.grid_days, "quantiles_pct": spread.quantiles_pct}
+
+
+def _default_middle(data: TrainingSet, rows: Ints, hidden: Ints, seed: int) -> Arrays:
+    test = data.take(hidden)
+    spread = Model.fit(data.take(rows), seed, scores=()).predict(test.recipes).spread
+    _, middle_pct, _ = bands_at_own_times(spread, test)
+    return {"middle_pct": middle_pct}

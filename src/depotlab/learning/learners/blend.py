@@ -8,36 +8,12 @@ from depotlab.core.arrays import Floats
 from depotlab.learning.forest import Forest
 from depotlab.learning.learners.base import Fitted, Learner, Settings
 from depotlab.learning.learners.perceptrons import Perceptron
+from depotlab.learning.learners.process import Process
 from depotlab.learning.model_file import Arrays, part, prefixed
 
-TREES, MAX_KERNEL_POINTS, ROWS_AT_ONCE = 100, 2_000, 2_000
-RECIPE_REACH, TIME_REACH, SHARED, NOISE = 0.7, 1.5, 0.8, 0.05
-
-
-@dataclass(frozen=True, eq=False)
-class Process:
-    """A Gaussian process's mean. The last input is time."""
-
-    points: Floats
-    weights: Floats
-    level: Floats
-
-    def kernel(self, inputs: Floats) -> Floats:
-        """(row, point): a Laplace kernel on the recipe, times a Matérn one on time."""
-        from scipy.spatial.distance import cdist
-
-        apart = cdist(inputs[:, :-1], self.points[:, :-1], "cityblock") / (inputs.shape[1] - 1)
-        lag = np.abs(inputs[:, -1:] - self.points[:, -1]) / TIME_REACH
-        return np.asarray((SHARED + np.exp(-apart / RECIPE_REACH)) * (1 + lag) * np.exp(-lag))
-
-    def predict(self, inputs: Floats) -> Floats:
-        """(row, 1)."""
-        parts = np.array_split(inputs, 1 + len(inputs) // ROWS_AT_ONCE)
-        return np.concatenate([self.level + self.kernel(rows) @ self.weights for rows in parts])
-
-    def to_arrays(self) -> Arrays:
-        """For a model file."""
-        return vars(self)
+TREES = 100
+# Leaves grow by one point for each this many, which keeps the file small.
+POINTS_PER_LEAF_STEP = 3_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +28,10 @@ class Blended:
 
     def to_arrays(self) -> Arrays:
         """For a model file."""
-        return {k: v for name, fitted in self.parts.items() for k, v in prefixed(name, fitted.to_arrays()).items()}
+        arrays = {}
+        for name, fitted in self.parts.items():
+            arrays.update(prefixed(name, fitted.to_arrays()))
+        return arrays
 
 
 class Blend(Learner):
@@ -61,19 +40,21 @@ class Blend(Learner):
     def fit(self, inputs: Floats, target: Floats, settings: Settings, seed: int) -> Blended:
         from sklearn.ensemble import ExtraTreesRegressor
 
-        trees = ExtraTreesRegressor(
-            TREES, max_features=0.5, min_samples_leaf=1 + len(inputs) // 3_000, random_state=seed
-        )
-        rows, level = np.random.default_rng(seed).permutation(len(inputs))[:MAX_KERNEL_POINTS], target.mean(axis=0)
-        kernel = Process(inputs[rows], target[rows], level).kernel(inputs[rows]) + NOISE * np.eye(len(rows))
+        leaf_size = 1 + len(inputs) // POINTS_PER_LEAF_STEP
+        trees = ExtraTreesRegressor(TREES, max_features=0.5, min_samples_leaf=leaf_size, random_state=seed)
         return Blended(
             {
                 "networks": Perceptron().fit(inputs, target, settings, seed),
                 "trees": Forest.from_trees(trees.fit(inputs, target[:, 0]).estimators_),
-                "process": Process(inputs[rows], np.linalg.solve(kernel, target[rows] - level), level),
+                "process": Process().fit(inputs, target, {}, seed),
             }
         )
 
     def load(self, arrays: Arrays) -> Blended:
-        networks, trees = Perceptron().load(part("networks", arrays)), Forest.from_arrays(part("trees", arrays))
-        return Blended({"networks": networks, "trees": trees, "process": Process(**part("process", arrays))})
+        return Blended(
+            {
+                "networks": Perceptron().load(part("networks", arrays)),
+                "trees": Forest.from_arrays(part("trees", arrays)),
+                "process": Process().load(part("process", arrays)),
+            }
+        )

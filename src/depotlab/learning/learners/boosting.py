@@ -37,11 +37,12 @@ class XGBoost(Learner):
         import xgboost
 
         # One thread: the cores are shared out by fold, and the answer then does not depend on their number.
-        options = {**settings, "objective": self.objective, "seed": seed, "nthread": 1}
+        options = {"objective": self.objective, **settings, "seed": seed, "nthread": 1}
         if not np.ptp(target):
             # Its own starting guess would be a chance of exactly 0 or 1.
             options["base_score"] = float(np.clip(target.mean(), 1e-3, 1 - 1e-3))
-        rounds, table = options.pop("n_estimators"), xgboost.DMatrix(inputs, target[:, 0], nthread=1)
+        rounds = options.pop("n_estimators")
+        table = xgboost.DMatrix(inputs, target[:, 0], nthread=1)
         booster = xgboost.Booster(options, [table])
         for index in range(rounds):
             booster.update(table, index)

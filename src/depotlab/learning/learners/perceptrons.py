@@ -72,33 +72,39 @@ class Perceptrons:
 
 
 class Perceptron(Learner):
-    """Settings: hidden (sizes), activation, members, bagged, monotone, scale_output, decay and steps."""
+    """Settings: hidden (sizes), activation, members, bagged, monotone, scale_output, jitter, decay and steps.
+
+    At every step, `jitter` moves each input but the last by normal noise of that standard deviation, so that a
+    network cannot learn a few recipes by heart.
+    """
 
     def fit(self, inputs: Floats, target: Floats, settings: Settings, seed: int) -> Perceptrons:
-        if (activation := settings["activation"]) not in ACTIVATIONS:
-            raise unknown_choice("activation", activation, ACTIVATIONS)
-        rng, members, rows = np.random.default_rng(seed), settings["members"], len(inputs)
-        low, high = (0.2, 0.8) if activation == "sigma" else (-0.8, 0.8)
-        stretch = (np.ptp(target) or 1) / (high - low)
-        output = np.array([target.min() - low * stretch, stretch] if settings["scale_output"] else [0.0, 1.0])
-        wanted, inputs = ((target - output[0]) / output[1]).astype(np.float32), inputs.astype(np.float32)
-        layers = []
-        for fan_in, fan_out in pairwise([inputs.shape[1], *settings["hidden"], target.shape[1]]):
-            weights = 0.7 * rng.standard_normal((members, fan_in, fan_out), np.float32) / fan_in**0.5
-            layers += [weights, np.zeros((members, 1, fan_out), np.float32)]
+        rng = np.random.default_rng(seed)
+        network = _untrained(inputs.shape[1], target, settings, rng)
+        offset, scale = network.output
+        wanted = ((target - offset) / scale).astype(np.float32)
+        inputs = inputs.astype(np.float32)
+
         # Every path from the last input has positive weights only, and every activation rises.
-        rising = [layers[0][:, -1], *layers[2::2]] if settings["monotone"] else []
+        rising = [network.layers[0][:, -1], *network.layers[2::2]] if settings["monotone"] else []
         for weights in rising:
             np.abs(weights, out=weights)
-        network = Perceptrons(layers, activation, output)
-        pool = (
-            rng.integers(rows, size=(members, rows)) if settings["bagged"] else np.tile(np.arange(rows), (members, 1))
-        )
-        adam = Adam(layers, RATE, settings["steps"], [settings["decay"], 0] * (len(layers) // 2))
+
+        count = len(inputs)
+        if settings["bagged"]:
+            members_rows = rng.integers(count, size=(settings["members"], count))
+        else:
+            members_rows = np.tile(np.arange(count), (settings["members"], 1))
+        # Weights decay, and biases do not.
+        decays = [settings["decay"], 0] * (len(network.layers) // 2)
+        adam = Adam(network.layers, RATE, settings["steps"], decays)
         for _ in range(settings["steps"]):
-            batch = pool if rows <= BATCH_ROWS else pool[:, rng.integers(rows, size=BATCH_ROWS)]
-            values = network.activities(inputs[batch])
-            adam.step(network.gradients(values, (values[-1] - wanted[batch]) / batch.shape[1]))
+            rows = members_rows if count <= BATCH_ROWS else members_rows[:, rng.integers(count, size=BATCH_ROWS)]
+            batch = inputs[rows]
+            if settings["jitter"]:
+                batch[..., :-1] += settings["jitter"] * rng.standard_normal(batch[0, :, :-1].shape, np.float32)
+            values = network.activities(batch)
+            adam.step(network.gradients(values, (values[-1] - wanted[rows]) / rows.shape[1]))
             for weights in rising:
                 np.maximum(weights, 0, out=weights)
         return network
@@ -106,3 +112,21 @@ class Perceptron(Learner):
     def load(self, arrays: Arrays) -> Perceptrons:
         layers = [arrays[name] for name in sorted(arrays) if name.startswith("layer")]
         return Perceptrons(layers, str(arrays["activation"]), arrays["output"])
+
+
+def _untrained(input_count: int, target: Floats, settings: Settings, rng: np.random.Generator) -> Perceptrons:
+    """Random weights. With `scale_output`, the target's range becomes the paper's: 0.2 to 0.8, or -0.8 to 0.8."""
+    activation = settings["activation"]
+    if activation not in ACTIVATIONS:
+        raise unknown_choice("activation", activation, ACTIVATIONS)
+    output = np.array([0.0, 1.0])
+    if settings["scale_output"]:
+        low, high = (0.2, 0.8) if activation == "sigma" else (-0.8, 0.8)
+        scale = (np.ptp(target) or 1) / (high - low)
+        output = np.array([target.min() - low * scale, scale])
+    members = settings["members"]
+    layers = []
+    for fan_in, fan_out in pairwise([input_count, *settings["hidden"], target.shape[1]]):
+        layers.append(0.7 * rng.standard_normal((members, fan_in, fan_out), np.float32) / fan_in**0.5)
+        layers.append(np.zeros((members, 1, fan_out), np.float32))
+    return Perceptrons(layers, activation, output)

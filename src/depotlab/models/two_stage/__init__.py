@@ -13,13 +13,27 @@ from depotlab.models.two_stage.stages import STAGE_ONE, Stages
 # The paper's own settings are not published. These are common ones, and were not tuned.
 _TREE = {"n_estimators": 1, "bootstrap": False, "max_depth": 12, "min_samples_leaf": 3, "max_features": 1.0}
 _BOOSTED = {"n_estimators": 400, "learning_rate": 0.05, "subsample": 0.8, "colsample_bytree": 0.7}
+PLAIN_XGBOOST = XGBoost({**_BOOSTED, "max_depth": 6})
+# Beyond the paper: the polymer's clock, trees that rise with time, absolute error, and a depth chosen on inner folds.
+# Each split sees few inputs, so that the trees differ as a forest's do.
+_XGBOOST = {
+    "physics": True,
+    "objective": "reg:absoluteerror",
+    "max_depth": (4, 8, 12),
+    "n_estimators": 150,
+    "learning_rate": 0.05,
+    "subsample": 0.8,
+    "colsample_bytree": 1.0,
+    "colsample_bynode": 0.25,
+    "max_bin": 64,
+}
 LEARNERS = {
     "linear": Linear(),
     "svr": SupportVectors({"C": 1.0, "epsilon": 0.05}),
     "tree": RandomForest(_TREE),
     "forest": RandomForest({**_TREE, "n_estimators": 200, "bootstrap": True, "max_depth": 20, "max_features": 0.5}),
     "lightgbm": LightGBM({**_BOOSTED, "subsample_freq": 1, "num_leaves": 31}),
-    "xgboost": XGBoost({**_BOOSTED, "max_depth": 6}),
+    "xgboost": XGBoost(_XGBOOST),
 }
 METHODS: dict[str, CurveMethod | TableMethod] = {
     f"two-stage-{name}": CurveMethod(

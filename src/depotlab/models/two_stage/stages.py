@@ -7,14 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from depotlab.core.arrays import Floats
+from depotlab.core.arrays import Floats, Ints
 from depotlab.learning.encoding import Encoder
 from depotlab.learning.folds import group_folds, splits_of
 from depotlab.learning.learners.base import Fitted, Learner, Settings
 from depotlab.learning.learners.linear import Logistic
+from depotlab.learning.metrics import mae
 from depotlab.learning.model_file import Arrays, part, prefixed
+from depotlab.learning.tuning import Problem, best_of_grid
 from depotlab.models.inputs import TrainingSet
 from depotlab.models.targets import SLOW_RELEASE, filled_inputs, learned_encoder
+from depotlab.models.two_stage.clocks import Clocks
 
 STAGE_ONE = Logistic({"C": 0.5, "penalty": "l2", "solver": "lbfgs", "max_iter": 1000})
 STAGE_ONE_FOLDS = 10
@@ -27,53 +30,71 @@ class Stages:
     encoder: Encoder
     classifier: Fitted | None
     regressor: Fitted
-    time_centre_days: float
-    time_scale_days: float
+    clocks: Clocks
 
     @classmethod
     def fit(cls, learner: Learner, data: TrainingSet, seed: int, settings: Settings) -> "Stages":
-        """Stage 2 learns from chances that are out-of-fold within `data`."""
-        encoder = learned_encoder(data)
-        inputs, classifier = filled_inputs(encoder, data.recipes), None
+        """Stage 2 learns from chances that are out-of-fold within `data`.
+
+        Settings: `stage_one`, for XGBoost `physics`, and the learner's own. Where one of those has several values,
+        the best is found on inner folds of formulations.
+        """
         options = dict(settings)
-        if options.pop("stage_one"):
+        with_stage_one = options.pop("stage_one")
+        with_physics = options.pop("physics", False)
+        encoder = learned_encoder(data)
+        encoded = filled_inputs(encoder, data.recipes)
+
+        classifier = None
+        if with_stage_one:
             slow = SLOW_RELEASE.of(data.curves)
-            classifier = _fit_stage_one(inputs, slow, seed)
-            chances = np.empty_like(slow)
-            for rows, held_out in splits_of(group_folds(np.arange(len(data)), STAGE_ONE_FOLDS, seed)):
-                chances[held_out] = _fit_stage_one(inputs[rows], slow[rows], seed).predict(inputs[held_out])
-            inputs = np.hstack([inputs, chances])
-        times = np.concatenate([curve.time_days for curve in data.curves])
+            classifier = _fit_stage_one(encoded, slow, seed)
+            encoded = np.hstack([encoded, _out_of_fold_chances(encoded, slow, seed)])
+
+        rows = np.arange(len(data)).repeat([len(curve.time_days) for curve in data.curves])
+        days = np.concatenate([curve.time_days for curve in data.curves])
         fractions = np.concatenate([curve.release_pct for curve in data.curves])[:, None] / 100
-        centre, scale = float(times.mean()), float(times.std() or 1)
-        points = np.c_[inputs.repeat([len(curve.time_days) for curve in data.curves], axis=0), (times - centre) / scale]
-        return cls(encoder, classifier, learner.fit(points, fractions, options, seed), centre, scale)
+        used = data.recipes[encoder.names]
+        clocks = Clocks.fit(used, days, with_physics)
+        times = clocks.readings(used, rows, days)
+        if with_physics:
+            options["monotone_constraints"] = str((0,) * encoded.shape[1] + (1,) * times.shape[1])
+        points = np.hstack([encoded[rows], times])
+        best = best_of_grid(learner, mae, Problem(points, fractions, rows), options, seed)
+        return cls(encoder, classifier, learner.fit(points, fractions, best, seed), clocks)
 
     @classmethod
     def load(cls, learner: Learner, settings: Mapping[str, Any], arrays: Arrays) -> "Stages":
         """The reverse of `to_settings` and `to_arrays`."""
-        classifier = STAGE_ONE.load(stored) if (stored := part("classifier", arrays)) else None
-        regressor = learner.load(part("regressor", arrays))
-        return cls(Encoder.from_settings(settings["encoder"]), classifier, regressor, *settings["time_days"])
+        stage_one = part("classifier", arrays)
+        return cls(
+            encoder=Encoder.from_settings(settings["encoder"]),
+            classifier=STAGE_ONE.load(stage_one) if stage_one else None,
+            regressor=learner.load(part("regressor", arrays)),
+            clocks=Clocks.from_settings(settings),
+        )
 
-    def stage_two_inputs(self, recipes: pd.DataFrame) -> Floats:
-        """The encoded recipes, and last the chance of slow release, if there is a stage 1."""
-        inputs = filled_inputs(self.encoder, recipes)
-        return inputs if self.classifier is None else np.hstack([inputs, self.classifier.predict(inputs)])
+    def chances(self, recipes: pd.DataFrame) -> Floats:
+        """(recipe, 1): stage 1's chance of slow release. Without a stage 1 it has no column."""
+        if self.classifier is None:
+            return np.empty((len(recipes), 0))
+        return self.classifier.predict(filled_inputs(self.encoder, recipes))
 
-    def stage_two_pct(self, inputs: Floats, times_days: Floats) -> Floats:
-        """Release for each row of `stage_two_inputs` at its own time."""
-        points = np.c_[inputs, (times_days - self.time_centre_days) / self.time_scale_days]
-        return 100 * self.regressor.predict(points)[:, 0]
+    def stage_two_pct(self, recipes: pd.DataFrame, chances: Floats, rows: Ints, days: Floats) -> Floats:
+        """Release at some points, each given by the row of its recipe and its day."""
+        encoded = np.hstack([filled_inputs(self.encoder, recipes), chances])
+        times = self.clocks.readings(recipes.reindex(columns=self.encoder.names), rows, days)
+        return 100 * self.regressor.predict(np.hstack([encoded[rows], times]))[:, 0]
 
     def release_pct(self, recipes: pd.DataFrame, times_days: Floats) -> Floats:
         """(recipe, time)."""
-        inputs = self.stage_two_inputs(recipes).repeat(len(times_days), axis=0)
-        return self.stage_two_pct(inputs, np.tile(times_days, len(recipes))).reshape(len(recipes), len(times_days))
+        rows = np.arange(len(recipes)).repeat(len(times_days))
+        release = self.stage_two_pct(recipes, self.chances(recipes), rows, np.tile(times_days, len(recipes)))
+        return release.reshape(len(recipes), len(times_days))
 
     def to_settings(self) -> Mapping[str, Any]:
         """For a model file's manifest."""
-        return {"encoder": self.encoder.to_settings(), "time_days": [self.time_centre_days, self.time_scale_days]}
+        return {"encoder": self.encoder.to_settings(), **self.clocks.to_settings()}
 
     def to_arrays(self) -> Arrays:
         """For a model file."""
@@ -81,6 +102,13 @@ class Stages:
         return first | prefixed("regressor", self.regressor.to_arrays())
 
 
-def _fit_stage_one(inputs: Floats, slow: Floats, seed: int) -> Fitted:
+def _fit_stage_one(encoded: Floats, slow: Floats, seed: int) -> Fitted:
     known = ~np.isnan(slow[:, 0])
-    return STAGE_ONE.fit(inputs[known], slow[known], STAGE_ONE.start, seed)
+    return STAGE_ONE.fit(encoded[known], slow[known], STAGE_ONE.start, seed)
+
+
+def _out_of_fold_chances(encoded: Floats, slow: Floats, seed: int) -> Floats:
+    chances = np.empty_like(slow)
+    for rows, held_out in splits_of(group_folds(np.arange(len(slow)), STAGE_ONE_FOLDS, seed)):
+        chances[held_out] = _fit_stage_one(encoded[rows], slow[rows], seed).predict(encoded[held_out])
+    return chances
