@@ -13,8 +13,13 @@ class Adam:
     """Moves `weights` in place. The rate warms up, which stands in for bias correction, then falls to nothing."""
 
     def __init__(self, weights: Sequence[Floats], rate: float, steps: int, decays: Sequence[float]) -> None:
-        self._weights, self._rate, self._steps, self._decays, self._done = weights, rate, steps, decays, 0
-        self._means, self._squares = [0 * weight for weight in weights], [0 * weight for weight in weights]
+        self._weights = weights
+        self._rate = rate
+        self._steps = steps
+        self._decays = decays
+        self._done = 0
+        self._means = [np.zeros_like(weight) for weight in weights]
+        self._squares = [np.zeros_like(weight) for weight in weights]
 
     def step(self, gradients: Sequence[Floats]) -> None:
         """Take one step, with decoupled weight decay."""

@@ -13,7 +13,15 @@ from depotlab.learning.metrics import rmse
 
 INNER_FOLDS = 3
 ARCHITECTURES = [(hidden, activation) for hidden in ((8,), (20, 8)) for activation in ("tanh", "fsr", "sigma")]
-NETWORKS = {"members": 4, "bagged": True, "monotone": False, "scale_output": True, "jitter": 0, "decay": 0.1, "steps": 200}
+NETWORKS = {
+    "members": 4,
+    "bagged": True,
+    "monotone": False,
+    "scale_output": True,
+    "jitter": 0,
+    "decay": 0.1,
+    "steps": 200,
+}
 # As in the paper, a network has a say if its error is at most twice the best one's.
 ERROR_LIMIT = 2.0
 FEWEST, MOST = 6, 20

@@ -64,10 +64,12 @@ class Runner:
         answers = {index: _read(path) for index, path in enumerate(paths) if path and path.exists()}
         waiting = [index for index in range(len(calls)) if index not in answers]
         self.progress(task, len(answers), len(calls))
+        # A call stays one tuple. Dask would else send its large parts ahead to one worker, and lose them with it.
         jobs = (joblib.delayed(_numbered)(index, function, calls[index]) for index in waiting)
         for index, answer in joblib.Parallel(return_as="generator_unordered")(jobs):
             answers[index] = answer
-            if path := paths[index]:
+            path = paths[index]
+            if path:
                 _write(path, answer)
             self.progress(task, len(answers), len(calls))
         return [answers[index] for index in range(len(calls))]
@@ -92,5 +94,6 @@ def _write(path: Path, answer: Arrays) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot keep finished work in {path.parent}: {error.strerror}.") from error
-    np.savez(content := io.BytesIO(), allow_pickle=False, **answer)
+    content = io.BytesIO()
+    np.savez(content, allow_pickle=False, **answer)
     write_atomically(path, content.getvalue())

@@ -1,5 +1,7 @@
 """Columns of a wide table that cannot teach anything, or would mislead."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -12,23 +14,30 @@ TOO_LARGE = 1e30
 
 def screened(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
     """The table without its constant, duplicated and overflowed columns, and why each was left out."""
-    reasons, first_with = {}, dict[bytes, str]()
-    for name, column in table.items():
-        values = column.dropna().to_numpy(float) if pd.api.types.is_numeric_dtype(column) else np.zeros(1)
-        size = np.abs(values).max(initial=0)
+    reasons = {}
+    first_with_values: dict[bytes, str] = {}
+    for label, column in table.items():
+        name = str(label)
         if column.nunique() < 2:
-            reasons[str(name)] = "constant"
-        elif size > TOO_LARGE or (
-            WRAPPED_ABOVE < size <= WRAPPED_UP_TO and values.min() < -WRAPPED_ABOVE and not (values % 1).any()
-        ):
-            reasons[str(name)] = "overflowed"
-        elif (
-            first := first_with.setdefault(
-                pd.util.hash_pandas_object(column, index=False).to_numpy().tobytes(), str(name)
-            )
-        ) != name:
-            reasons[str(name)] = f"a duplicate of {first}"
+            reasons[name] = "constant"
+        elif _has_overflowed(column):
+            reasons[name] = "overflowed"
+        else:
+            values = pd.util.hash_pandas_object(column, index=False).to_numpy().tobytes()
+            first = first_with_values.setdefault(values, name)
+            if first != name:
+                reasons[name] = f"a duplicate of {first}"
     return table.drop(columns=list(reasons)), reasons
+
+
+def _has_overflowed(column: "pd.Series[Any]") -> bool:
+    if not pd.api.types.is_numeric_dtype(column):
+        return False
+    values = column.dropna().to_numpy(float)
+    largest = np.abs(values).max()
+    are_whole = not (values % 1).any()
+    has_wrapped = are_whole and values.min() < -WRAPPED_ABOVE and largest <= WRAPPED_UP_TO
+    return bool(has_wrapped or largest > TOO_LARGE)
 
 
 def screening_notes(reasons: dict[str, str]) -> list[str]:

@@ -1,6 +1,6 @@
-"""Any regression of release on recipe and time, made into a `CurveModel`: lawful curves with a held-out band."""
+"""Any regression of release on recipe and time, made into a `CurveModel`: rising curves with a held-out band."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from depotlab.core.arrays import Floats, Ints, interpolate_last_axis, never_falling
-from depotlab.core.curves import checked_times
+from depotlab.core.curves import Curve, checked_times
 from depotlab.core.files import PathLike
 from depotlab.core.prediction import Evidence, Prediction
 from depotlab.core.progress import Progress, silent
@@ -65,26 +65,29 @@ class CurveMethod:
 
     def fit(self, data: TrainingSet, seed: int = 0, progress: Progress = silent) -> "BandedModel":
         """Train on everything, and take the band from the errors on held-out groups."""
-        grid, holdout = _grid_days(data), Holdout.of(data, seed)
+        grid = _grid_days(data)
+        holdout = Holdout.of(data, seed)
         calls = [(self, data, rows, held_out, grid, seed) for rows, held_out in holdout.splits]
-        middles, medians = np.empty((2, len(data), len(grid)))
-        for (rows, held_out), answer in zip(
-            holdout.splits, Runner(progress).map("Measuring held-out errors", _held_out_middles, calls), strict=True
-        ):
+        answers = Runner(progress).map("Measuring held-out errors", _held_out_middles, calls)
+        middles = np.empty((len(data), len(grid)))
+        medians = np.empty_like(middles)
+        for (rows, held_out), answer in zip(holdout.splits, answers, strict=True):
             middles[held_out] = answer["middle_pct"]
             medians[held_out] = median_curve(data.take(rows).curves, grid)
         errors = _errors(data, grid, middles)
+        baseline_mae = mae(errors.measured_pct, _errors(data, grid, medians).predicted_pct)
+        scores = holdout.scores("mae_pct", mae(errors.measured_pct, errors.predicted_pct), baseline_mae)
+
         regression = self.fit_regression(data, seed, self.settings)
         blanked = unknown_sd(lambda recipes: _middles(regression, recipes, grid), data.recipes, regression.encoder)
         band = Band.fit(np.log(grid), errors, int(holdout.groups.max()) + 1, blanked)
-        misses = [mae(found.measured_pct, found.predicted_pct) for found in (errors, _errors(data, grid, medians))]
-        scores = holdout.scores("mae_pct", *misses)
         return BandedModel(self.kind, regression, grid, band, scores, data.fingerprint(), seed)
 
     def from_file(self, stored: ModelFile) -> "BandedModel":
         """The reverse of `BandedModel.save`."""
         regression = self.load_regression(stored.settings, part("regression", stored.arrays))
-        grid, band = stored.arrays["grid_days"], Band(**part("band", stored.arrays))
+        grid = stored.arrays["grid_days"]
+        band = Band(**part("band", stored.arrays))
         return BandedModel(self.kind, regression, grid, band, stored.held_out, stored.data_hash, stored.seed)
 
 
@@ -110,11 +113,13 @@ class BandedModel:
         self, formulations: TableSource, times_days: ArrayLike | None = None, measured: TableSource | None = None
     ) -> Prediction:
         """Curves with bands. Measured curves are shown beside them, and do not change them."""
-        recipes, last_day = read_recipes(formulations), self.grid_days[-1]
+        recipes = read_recipes(formulations)
+        last_day = self.grid_days[-1]
         names = tuple(recipes["formulation"])
         usual = np.append(DEFAULT_TIMES_DAYS[last_day > DEFAULT_TIMES_DAYS], last_day)
         times = checked_times(usual if times_days is None else times_days)
-        curves, notes = read_measured(measured, names), input_notes(recipes, self.encoder)
+        curves = read_measured(measured, names)
+        notes = input_notes(recipes, self.encoder)
         if curves:
             notes.insert(0, f"A {self.kind} model does not learn from measured release. The default kind does.")
         if times.max() > last_day:
@@ -130,17 +135,22 @@ class BandedModel:
 
     def recipe_release_pct(self, recipes: pd.DataFrame, times_days: Floats) -> Floats:
         """(recipe, time): the middle curve of `predict`, for a table of inputs alone."""
-        return lawful_at(times_days, self.grid_days, _middles(self.regression, recipes, self.grid_days))
+        return _middles_at(times_days, self.grid_days, _middles(self.regression, recipes, self.grid_days))
 
     def save(self, path: PathLike) -> Path:
         """Write a model file."""
         arrays = prefixed("regression", self.regression.to_arrays()) | prefixed("band", self.band.to_arrays())
         arrays["grid_days"] = self.grid_days
-        stamp = self.kind, self.data_hash, self.seed
-        return ModelFile(*stamp, self.held_out, self.regression.to_settings(), arrays).write(path)
+        settings = self.regression.to_settings()
+        return ModelFile(self.kind, self.data_hash, self.seed, self.held_out, settings, arrays).write(path)
 
 
-def lawful_at(times_days: Floats, grid_days: Floats, middles_pct: Floats) -> Floats:
+def curve_of_each_point(curves: Sequence[Curve]) -> Ints:
+    """For the points of all the curves, one curve after another: which curve each is on."""
+    return np.arange(len(curves)).repeat([len(curve.time_days) for curve in curves])
+
+
+def _middles_at(times_days: Floats, grid_days: Floats, middles_pct: Floats) -> Floats:
     """Middle curves (..., grid) at other times, from 0% at time 0."""
     from_zero = np.concatenate([np.zeros_like(middles_pct[..., :1]), middles_pct], axis=-1)
     return interpolate_last_axis(np.asarray(times_days, dtype=float), np.append(0.0, grid_days), from_zero)
@@ -148,7 +158,8 @@ def lawful_at(times_days: Floats, grid_days: Floats, middles_pct: Floats) -> Flo
 
 def _grid_days(data: TrainingSet) -> Floats:
     times = np.concatenate([curve.time_days for curve in data.curves])
-    first, last = np.quantile(times[times > 0], 0.01), times.max()
+    first = np.quantile(times[times > 0], 0.01)
+    last = times.max()
     return np.geomspace(min(first, last / 10), last, GRID_POINTS)
 
 
@@ -170,6 +181,8 @@ def _errors(data: TrainingSet, grid_days: Floats, middles_pct: Floats) -> Errors
     return Errors(
         row=np.repeat(np.arange(len(data)), [len(days) for days in times]),
         position=np.log(np.concatenate(times)),
-        predicted_pct=np.concatenate([lawful_at(days, grid_days, middles_pct[row]) for row, days in enumerate(times)]),
+        predicted_pct=np.concatenate(
+            [_middles_at(days, grid_days, middles_pct[row]) for row, days in enumerate(times)]
+        ),
         measured_pct=np.concatenate([curve.release_pct[curve.time_days > 0] for curve in data.curves]),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +61,8 @@ class TableMethod:
     def configured(self, changes: Mapping[str, Any]) -> "TableMethod":
         """With another number of `trials`, or with some of the learner's settings fixed."""
         start = changed({"trials": self.trials, **self.learner.start}, changes)
-        trials, space = start.pop("trials"), {k: v for k, v in self.learner.space.items() if k not in changes}
+        trials = start.pop("trials")
+        space = {name: values for name, values in self.learner.space.items() if name not in changes}
         return replace(self, trials=trials, learner=replace(self.learner, start=start, space=space))
 
     def usable(self, data: TrainingSet) -> TrainingSet:
@@ -80,14 +82,16 @@ class TableMethod:
 
     def predictors(self, sets: Sequence[TrainingSet], seed: int, runner: Runner) -> list[Predictor]:
         """One for each training set, scaled and tuned on that set alone. Early times get a learner each."""
-        encoders, problems = [learned_encoder(data) for data in sets], []
-        count = 1 if self.target is SHAPE else len(self.target.outputs)
+        encoders = [learned_encoder(data) for data in sets]
+        learners_each = 1 if self.target is SHAPE else len(self.target.outputs)
+        problems = []
         for data, encoder in zip(sets, encoders, strict=True):
-            inputs, columns = filled_inputs(encoder, data.recipes), np.hsplit(self.target.of(data.curves), count)
-            problems += [Problem(inputs, column, np.arange(len(data))) for column in columns]
+            inputs = filled_inputs(encoder, data.recipes)
+            for columns in np.hsplit(self.target.of(data.curves), learners_each):
+                problems.append(Problem(inputs, columns, groups=np.arange(len(data))))
         search = Search(self.learner, brier if self.target.classes else rmse, self.trials, seed)
-        fitted = [learner for learner, _ in search.fit(self.kind, problems, runner)]
-        return [Predictor(encoder, fitted[at * count : (at + 1) * count]) for at, encoder in enumerate(encoders)]
+        fitted = (learner for learner, _ in search.fit(self.kind, problems, runner))
+        return [Predictor(encoder, list(islice(fitted, learners_each))) for encoder in encoders]
 
     def held_out(self, data: TrainingSet, splits: Splits, seed: int, runner: Runner) -> Floats:
         """Every formulation's fractions (row, output), from the predictor that never saw it."""
@@ -96,32 +100,38 @@ class TableMethod:
     def fit(self, data: TrainingSet, seed: int = 0, progress: Progress = silent) -> "ValueModel":
         """Train on everything, and take the band from the errors on held-out groups."""
         data = self.usable(data)
-        holdout, measured = Holdout.of(data, seed), 100 * self.target.of(data.curves)
-        final, *folds = self.predictors(
-            [data, *(data.take(rows) for rows, _ in holdout.splits)], seed, Runner(progress)
-        )
-        predicted = _lawful_pct(_gathered(folds, data, holdout.splits))
+        holdout = Holdout.of(data, seed)
+        training_sets = [data.take(rows) for rows, _ in holdout.splits]
+        final, *folds = self.predictors([data, *training_sets], seed, Runner(progress))
+        measured = 100 * self.target.of(data.curves)
+        predicted = _rising_pct(_gathered(folds, data, holdout.splits))
+
         # Neighbouring outputs are alike enough to share their errors a little.
         row, position = np.indices(measured.shape).reshape(2, -1)
         errors = Errors(row, position.astype(float), predicted.ravel(), measured.ravel())
-        blanked = unknown_sd(lambda recipes: _lawful_pct(final.fractions(recipes)), data.recipes, final.encoder)
+        blanked = unknown_sd(lambda recipes: _rising_pct(final.fractions(recipes)), data.recipes, final.encoder)
         band = Band.fit(np.arange(measured.shape[1], dtype=float), errors, int(holdout.groups.max()) + 1, blanked)
-        measure, loss, unit = ("brier", brier, 100) if self.target.classes else ("mae_pct", mae, 1)
-        answers = predicted, mean_of_other_folds(measured, holdout.folds)
-        scores = holdout.scores(measure, *(loss(measured / unit, answer / unit) for answer in answers))
-        return self._model(final, band, scores, data.fingerprint(), seed)
+
+        baseline = mean_of_other_folds(measured, holdout.folds)
+        if self.target.classes:
+            outcomes = measured / 100
+            scores = holdout.scores("brier", brier(outcomes, predicted / 100), brier(outcomes, baseline / 100))
+        else:
+            scores = holdout.scores("mae_pct", mae(measured, predicted), mae(measured, baseline))
+        return self._model_class(self.kind, self.target, final, band, scores, data.fingerprint(), seed)
 
     def from_file(self, stored: ModelFile) -> "ValueModel":
         """The reverse of `ValueModel.save`."""
         learners = [self.learner.load(part(f"learner{at}", stored.arrays)) for at in range(stored.settings["learners"])]
-        predictor, band = (
-            Predictor(Encoder.from_settings(stored.settings["encoder"]), learners),
-            part("band", stored.arrays),
+        predictor = Predictor(Encoder.from_settings(stored.settings["encoder"]), learners)
+        band = Band(**part("band", stored.arrays))
+        return self._model_class(
+            self.kind, self.target, predictor, band, stored.held_out, stored.data_hash, stored.seed
         )
-        return self._model(predictor, Band(**band), stored.held_out, stored.data_hash, stored.seed)
 
-    def _model(self, *parts: Any) -> "ValueModel":
-        return (ShapeModel if self.target is SHAPE else ValueModel)(self.kind, self.target, *parts)
+    @property
+    def _model_class(self) -> type["ValueModel"]:
+        return ShapeModel if self.target is SHAPE else ValueModel
 
 
 def _gathered(predictors: Sequence[Predictor], data: TrainingSet, splits: Splits) -> Floats:
@@ -130,7 +140,7 @@ def _gathered(predictors: Sequence[Predictor], data: TrainingSet, splits: Splits
     return np.asarray(np.vstack(parts)[np.argsort(np.concatenate(rows))])
 
 
-def _lawful_pct(fractions: Floats) -> Floats:
+def _rising_pct(fractions: Floats) -> Floats:
     return never_falling(100 * fractions.clip(0, 1))
 
 
@@ -159,15 +169,18 @@ class ValueModel:
 
     def outputs_pct(self, recipes: pd.DataFrame) -> Floats:
         """(recipe, output), for a table of inputs alone. A class's output is its chance."""
-        return _lawful_pct(self.predictor.fractions(recipes))
+        return _rising_pct(self.predictor.fractions(recipes))
 
     def predict(self, formulations: TableSource) -> Values:
         """Each output with its 90% band, or a class with its chance."""
         recipes = read_recipes(formulations)
         band = None if self.target.classes else self._quantiles(recipes)[:, BAND]
-        about = self.target.title, tuple(recipes["formulation"]), self.axis, tuple(self.outputs)
+        names = tuple(recipes["formulation"])
+        values = self.outputs_pct(recipes)
         notes = tuple(input_notes(recipes, self.encoder))
-        return Values(*about, self.outputs_pct(recipes), band, self.target.classes, notes)
+        return Values(
+            self.target.title, names, self.axis, tuple(self.outputs), values, band, self.target.classes, notes
+        )
 
     def _quantiles(self, recipes: pd.DataFrame) -> Floats:
         return never_falling(self.band.quantiles(self.outputs_pct(recipes), unknown_inputs(recipes, self.encoder)))
@@ -205,11 +218,13 @@ class ShapeModel(ValueModel):
         """The curves for a study of a given length."""
         if not 0 < duration_days <= 36_500:
             raise InputError(f"duration_days is {duration_days:g}, expected a number of days above 0.")
-        recipes, grid = read_recipes(formulations), duration_days * SHAPE_GRID[1:]
+        recipes = read_recipes(formulations)
+        grid = duration_days * SHAPE_GRID[1:]
         times = checked_times(grid if times_days is None else times_days)
         if times.max() > duration_days:
             raise InputError(f"times_days holds {times.max():g}, expected at most the duration, {duration_days:g}.")
         evidence = Evidence("recipe and the study's duration", self.held_out["scores"][0]["mae_pct"])
-        spread, names = Spread.from_rough(grid, self._quantiles(recipes)[..., 1:]), tuple(recipes["formulation"])
+        spread = Spread.from_rough(grid, self._quantiles(recipes)[..., 1:])
+        names = tuple(recipes["formulation"])
         notes = ("The band takes the duration as known.", *input_notes(recipes, self.encoder))
         return Prediction(names, times, spread, (evidence,) * len(names), notes=notes)

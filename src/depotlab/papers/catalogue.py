@@ -25,11 +25,29 @@ def reproduce(
     checkpoints: PathLike | None = None,
     progress: Progress = silent,
 ) -> Reproduction:
-    """Rerun a paper's experiments. `full` spends the paper's own budget on searches.
+    """Rerun a paper's experiments, and set its printed figures beside ours.
 
-    `data` is a folder with a subfolder for each data set. Work goes to `jobs` processes (default: one a core) or to
-    the Dask `cluster` (an address, or "local"). Finished fits are kept in `checkpoints`, so the same call picks up
-    where it was interrupted; a full run keeps them in the user's cache unless told otherwise.
+    Args:
+        paper: "explainable", "two-stage", "reservoir", "soft-sensor" or "macromolecule".
+        full: Search for longer, and keep finished fits in the user's cache. docs/papers.md has each budget.
+        seed: Fixes the folds and the models' random choices.
+        data: A folder with a subfolder for each data set. Without it, the downloaded copies are used.
+        jobs: How many processes to use. The default is one for each core.
+        cluster: A Dask scheduler's address, or "local" to start one. The figures are the same as without.
+        checkpoints: A folder for finished fits, so that the same call picks up where it was interrupted.
+        progress: Is told the task, and how many of its fits are done out of how many.
+
+    Returns:
+        The reproduction. Its `lead` is the finding, `to_frame()` has a row for each figure with `printed` beside
+        `ours`, and `differences` says why they differ.
+
+    Example:
+        >>> import depotlab
+        >>> rates = depotlab.reproduce("reservoir").to_frame()
+        >>> rates["printed"].round().tolist()
+        [194.0, 9.0, 70.0, 166.0, 32.0, 822.0]
+        >>> bool((rates["ours"] / rates["printed"]).between(0.97, 1.03).all())
+        True
     """
     name = paper.strip().casefold().replace("_", "-")
     if name not in PAPERS:

@@ -23,8 +23,14 @@ from depotlab.papers.form import Comparison, Reproduction, Row, Run, comparison_
 from depotlab.papers.sources import published_curves
 from depotlab.papers.yardsticks import default_spreads, in_row_order
 
-FOLDS, STUDY_FOLDS, FULL_TRIALS, TRIALS = 10, 5, 50, 8
-SMALL_RECURRENT_SEARCH = {"trials": 3, "hidden_size": 32, "layers": 1, "batch_size": 32, "epochs": 300}
+FOLDS = 10
+STUDY_FOLDS = 5
+TRIALS = 8
+FULL_TRIALS = 50
+RECURRENT_TRIALS = 3
+FULL_RECURRENT_TRIALS = 6
+# The paper also searches over sizes, which is too slow for one core.
+RECURRENT_SIZES = {"hidden_size": 32, "layers": 1, "batch_size": 32, "epochs": 300}
 SAMPLES = 200
 MEASURES = {
     EARLY_RELEASE: [f"{measure}, {output}" for measure in ("RMSE", "r") for output in EARLY_RELEASE.outputs],
@@ -64,12 +70,20 @@ class _Protocol:
         splits = splits_of(folds)
         return cls(data, folds, _default_outputs(in_row_order(default_spreads(data, splits, run), splits)))
 
-    def scores(self, method: TableMethod, run: Run) -> list[dict[str, float]]:
-        """Of the method, the baseline and the default model."""
-        measured = method.target.of(self.data.curves)
+    def rows(self, kind: str, run: Run) -> list[Row]:
+        """A kind's scores beside the printed ones, the baseline's and the default model's."""
+        method = _budgeted(METHODS[kind], run)
+        target = method.target
+        measured = target.of(self.data.curves)
         predicted = method.held_out(self.data, splits_of(self.folds), run.seed, run.runner)
-        answers = predicted, mean_of_other_folds(measured, self.folds), self.default[method.target]
-        return [fold_scores(method.target, measured, answer, self.folds) for answer in answers]
+        ours = fold_scores(target, measured, predicted, self.folds)
+        baseline = fold_scores(target, measured, mean_of_other_folds(measured, self.folds), self.folds)
+        default = fold_scores(target, measured, self.default[target], self.folds)
+        label, figures = PRINTED[kind]
+        return [
+            Row(label, measure, printed, ours[measure], baseline[measure], default[measure])
+            for measure, printed in zip(MEASURES[target], figures, strict=True)
+        ]
 
 
 def reproduce(run: Run) -> Reproduction:
@@ -78,25 +92,17 @@ def reproduce(run: Run) -> Reproduction:
     random = _Protocol.of(data, group_folds(np.arange(len(data)), FOLDS, run.seed), run)
     by_study = _Protocol.of(data, group_folds(data.groups("study"), STUDY_FOLDS, run.seed), run)
     rows: dict[Target, list[Row]] = {target: [] for target in MEASURES}
-    for kind, (label, printed) in PRINTED.items():
-        method = _budgeted(METHODS[kind], run)
-        scores = [*random.scores(method, run), *by_study.scores(method, run)]
-        for measure, figure in zip(MEASURES[method.target], printed, strict=True):
-            rows[method.target].append(Row(label, measure, figure, *(item[measure] for item in scores)))
-    comparisons = [Comparison(CAPTIONS[target], found) for target, found in rows.items()]
+    for kind in PRINTED:
+        pairs = zip(random.rows(kind, run), by_study.rows(kind, run), strict=True)
+        rows[METHODS[kind].target] += [row.beside(held_out) for row, held_out in pairs]
+    tables = {target: Comparison(CAPTIONS[target], found) for target, found in rows.items()}
+    comparisons = list(tables.values())
     explanations = {kind: _explanation(_budgeted(METHODS[kind], run), data, run) for kind in EXPLAINED}
     bursts = int(PROFILE_TYPE.of(data.curves).sum())
     classes = pd.DataFrame({"Type": ["delayed", "burst"], "Printed": [84, 237], "Ours": [len(data) - bursts, bursts]})
-    early, kind_of, curve = (
-        next(row for row in rows[target] if (row.model, row.measure) == key)
-        for target, key in zip(
-            rows, [("XGBoost", "RMSE, 72 h"), ("Random forest", "F1"), ("FC-LSTM", "RMSE")], strict=True
-        )
-    )
-    small = (
-        f"{TRIALS} Optuna trials for each learner; for the recurrent networks {SMALL_RECURRENT_SEARCH['trials']} "
-        f"trials over dropout and learning rate, with one layer of 32 and {SMALL_RECURRENT_SEARCH['epochs']} epochs"
-    )
+    early = tables[EARLY_RELEASE].row("XGBoost", "RMSE, 72 h")
+    kind_of = tables[PROFILE_TYPE].row("Random forest", "F1")
+    curve = tables[SHAPE].row("FC-LSTM", "RMSE")
     return Reproduction(
         "explainable",
         "Predicting early and complete release with explainable machine learning",
@@ -115,8 +121,10 @@ def reproduce(run: Run) -> Reproduction:
             "The paper's folds and seeds are not published, and other folds move a figure by about 0.01.",
         ],
         [
-            f"Search: {f'the paper’s {FULL_TRIALS} trials over its whole spaces' if run.full else small}. The first "
-            "trial is a common default. Two inner folds choose by RMSE, or by Brier score for a class.",
+            f"Search: {FULL_TRIALS if run.full else TRIALS} Optuna trials for each learner (the paper: 50). The "
+            f"recurrent networks get {FULL_RECURRENT_TRIALS if run.full else RECURRENT_TRIALS} over dropout and "
+            f"learning rate, with one layer of {RECURRENT_SIZES['hidden_size']} and {RECURRENT_SIZES['epochs']} "
+            "epochs. The first trial is a common default. Two inner folds choose by RMSE, or a class's Brier score.",
             f"{len(data)} curves; scores are means over folds, in fractions. SHAP values are by sampled permutations, "
             "for models trained on all curves.",
         ],
@@ -132,12 +140,14 @@ def reproduce(run: Run) -> Reproduction:
 def _budgeted(method: TableMethod, run: Run) -> TableMethod:
     if "epochs" not in method.learner.start:
         return replace(method, trials=FULL_TRIALS if run.full else TRIALS)
-    return method.configured(SMALL_RECURRENT_SEARCH | ({"trials": 6} if run.full else {}))
+    return method.configured({**RECURRENT_SIZES, "trials": FULL_RECURRENT_TRIALS if run.full else RECURRENT_TRIALS})
 
 
 def _default_outputs(spread: Spread) -> dict[Target, Floats]:
     """Means over sampled curves, since the paper scores squared error."""
-    early, shapes, grid = [], [], spread.grid_days
+    grid = spread.grid_days
+    early = []
+    shapes = []
     for row in range(len(spread)):
         samples = spread.take([row]).sample(SAMPLES)[0]
         ends = days_to_reach(STUDY_END_SHARE, grid, samples / np.maximum(samples[:, -1:], 1e-9)).clip(0, grid[-1])
@@ -150,9 +160,9 @@ def _default_outputs(spread: Spread) -> dict[Target, Floats]:
 
 def _explanation(method: TableMethod, data: TrainingSet, run: Run) -> Explanation:
     (predictor,) = method.predictors([data], run.seed, run.runner)
-    axis, outputs = (
-        ("time_share", SHAPE_GRID) if method.target is SHAPE else ("output", np.array(method.target.outputs))
-    )
+    is_shape = method.target is SHAPE
+    axis = "time_share" if is_shape else "output"
+    outputs = SHAPE_GRID if is_shape else np.array(method.target.outputs)
     return explain_function(
         lambda table: 100 * predictor.fractions(table),
         predictor.encoder,

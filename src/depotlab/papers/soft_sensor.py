@@ -47,11 +47,13 @@ class _Outcome:
 
 def reproduce(run: Run) -> Reproduction:
     """Every learner under the paper's random split and with whole runs held out."""
-    count, data = FULL_SPLITS if run.full else SPLITS, dict(_data_sets(run))
+    count = FULL_SPLITS if run.full else SPLITS
+    data = dict(_data_sets(run))
     outcomes = [_outcome(label, dataset, count, run) for label, dataset in data.items()]
     splits = pd.concat(outcome.splits for outcome in outcomes)
     knn = splits[(splits["data"] == SIMULATED) & (splits["learner"] == "KNN")].groupby("held_out")["r2"].mean()
     absent = [label for label in (*REAL_SETS, "Raman coatings") if label not in data]
+    left_out = [f"Not found under --data, and left out: {', '.join(absent)}."] if absent else []
     return Reproduction(
         "soft-sensor",
         "A soft sensor for release and strength from in-line NIR",
@@ -63,7 +65,7 @@ def reproduce(run: Run) -> Reproduction:
             "spectra, 601 wavenumbers and nine process values.",
             "A run has one laboratory result and about 44 near-identical spectra. Split at random, every test spectrum "
             "has twins with its own label in training, and KNN and forests only have to recognise the run.",
-            *[f"Not found under --data, and left out: {', '.join(absent)}."] * bool(absent),
+            *left_out,
         ],
         [
             f"{count} Monte-Carlo splits with 30% out{'' if run.full else ' (the paper: 100, with --full)'}; baseline "
@@ -104,12 +106,12 @@ def _outcome(label: str, data: Dataset, count: int, run: Run) -> _Outcome:
     ((names, automatic),) = searches(data, None, None, None, run.seed)
     nested = Nested.of(automatic, run.progress)
     defaults = [_default_row(label, name, at, automatic, nested) for at, name in enumerate(names)]
-    experiments = [(title, learner, None) for learner, title in LEARNERS.items()]
-    rows, tables = list[Row](), []
-    for title, learner, regions in [
-        *experiments,
-        *[("Interval PLS", "pls", "intervals")] * (label != SIMULATED or run.full),
-    ]:
+    experiments: list[tuple[str, str, str | None]] = [(title, learner, None) for learner, title in LEARNERS.items()]
+    if label != SIMULATED or run.full:
+        experiments.append(("Interval PLS", "pls", "intervals"))
+    rows = []
+    tables = []
+    for title, learner, regions in experiments:
         ((_, search),) = searches(data, learner, PAPERS_STEPS, regions, run.seed)
         answers = run.runner.map(f"{label}: {title}", _scores, [(search, held_out, count) for held_out in HELD_OUT])
         found = {
@@ -118,9 +120,19 @@ def _outcome(label: str, data: Dataset, count: int, run: Run) -> _Outcome:
         }
         tables += [table.assign(data=label, learner=title, held_out=held_out) for held_out, table in found.items()]
         for at, name in enumerate(names):
-            random, grouped = (table[["rmse", "baseline_rmse"]].iloc[at].tolist() for table in found.values())
-            default = rmse(automatic.targets[:, at], nested.predicted[:, at])
-            rows.append(Row(title, f"RMSE, {name}", None, random[0], random[1], None, grouped[0], grouped[1], default))
+            random = found[AT_RANDOM].iloc[at]
+            grouped = found[BY_RUN].iloc[at]
+            rows.append(
+                Row(
+                    title,
+                    f"RMSE, {name}",
+                    ours=random["rmse"],
+                    baseline=random["baseline_rmse"],
+                    ours_held_out=grouped["rmse"],
+                    baseline_held_out=grouped["baseline_rmse"],
+                    default_model_held_out=rmse(automatic.targets[:, at], nested.predicted[:, at]),
+                )
+            )
     whole = pd.concat(tables)
     first = ["data", "learner", "held_out"]
     return _Outcome(Comparison(label, rows, "runs"), whole[[*first, *whole.columns.drop(first)]], defaults)

@@ -18,6 +18,7 @@ from depotlab.learning.folds import group_folds, splits_of
 from depotlab.learning.learners.base import Learner
 from depotlab.learning.metrics import mae, pearson_r
 from depotlab.learning.model_file import Arrays
+from depotlab.models.banded import curve_of_each_point
 from depotlab.models.baselines import mean_of_other_folds
 from depotlab.models.inputs import TrainingSet
 from depotlab.models.targets import SLOW_RELEASE
@@ -61,7 +62,7 @@ EXPERIMENTS = (
 
 @dataclass(frozen=True, eq=False)
 class _Protocol:
-    """Splits, with the yardsticks' scores on them. All scores have a row for each split and a column for each measure."""
+    """Splits, with the yardsticks' scores on them. Scores have a row for each split and a column for each measure."""
 
     data: TrainingSet
     splits: Splits
@@ -170,7 +171,7 @@ def _resampling(data: TrainingSet, run: Run) -> tuple[Comparison, str]:
 def _fold(learner: Learner, stage_one: bool, data: TrainingSet, rows: Ints, hidden: Ints, seed: int) -> Arrays:
     stages = Stages.fit(learner, data.take(rows), seed, {"stage_one": stage_one, **learner.start})
     test = data.take(hidden)
-    recipe_rows = np.arange(len(test)).repeat([len(curve.time_days) for curve in test.curves])
+    recipe_rows = curve_of_each_point(test.curves)
     days = test.release["time_days"].to_numpy()
     return {"release_pct": stages.stage_two_pct(test.recipes, stages.chances(test.recipes), recipe_rows, days)}
 

@@ -22,7 +22,7 @@ def default_spreads(data: TrainingSet, splits: Splits, run: Run) -> list[Spread]
 
 
 def default_middles(data: TrainingSet, splits: Splits, run: Run) -> list[Floats]:
-    """For each split, the default model's middle curves at the test rows' own times. This needs no band, so is quick."""
+    """For each split, the default model's middle curves at the test rows' own times. With no band, it is quick."""
     answers = run.runner.map("The default model", _default_middle, [(data, *split, run.seed) for split in splits])
     return [answer["middle_pct"] for answer in answers]
 

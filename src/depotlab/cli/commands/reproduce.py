@@ -17,7 +17,7 @@ def reproduce(
     paper: Annotated[
         str, typer.Argument(help="explainable, two-stage, reservoir, soft-sensor or macromolecule.", show_default=False)
     ],
-    full: Annotated[bool, typer.Option("--full", help="Search as long as the paper did. Run again to resume.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Search for longer. Run again to resume.")] = False,
     seed: Seed = 0,
     data: Annotated[Path | None, typer.Option(help="A folder with a subfolder for each data set.")] = None,
     jobs: Annotated[int | None, typer.Option(min=1, help="Processes to use.", show_default="one a core")] = None,
@@ -32,7 +32,7 @@ def reproduce(
     from depotlab import papers
     from depotlab.core.files import check_output, write_atomically
 
-    output = Output(out, as_json, {"Paper": paper, "Search": "the paper's" if full else "default", "Seed": seed})
+    output = Output(out, as_json, {"Paper": paper, "Search": "full" if full else "default", "Seed": seed})
     beside = check_output(out.with_suffix(".json")) if out and out.suffix.lower() == ".html" else None
     with progress_bar() as progress:
         result = papers.reproduce(

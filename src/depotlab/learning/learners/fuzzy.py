@@ -9,7 +9,8 @@ from depotlab.learning.adam import Adam
 from depotlab.learning.learners.base import Learner, Settings
 from depotlab.learning.model_file import Arrays
 
-BATCH_ROWS, RATE = 256, 0.02
+BATCH_ROWS = 256
+RATE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,23 @@ class Rules:
         """(row, output)."""
         return self.firing(inputs) @ self.conclusions
 
+    def gradients(self, inputs: Floats, target: Floats) -> list[Floats]:
+        """The slopes of half the mean squared error by the centres, the log widths and the conclusions."""
+        firing = self.firing(inputs)
+        predicted = firing @ self.conclusions
+        by_prediction = (predicted - target) / len(inputs)
+        # A rule that fires more pulls the prediction towards its own conclusion.
+        towards_conclusions = by_prediction @ self.conclusions.T - (by_prediction * predicted).sum(axis=1)[:, None]
+        by_log_strength = firing * towards_conclusions
+
+        # Sums over rows of that slope times the offset from each centre, and times its square.
+        totals = by_log_strength.sum(axis=0)[:, None]
+        moments = by_log_strength.T @ inputs
+        offsets = moments - totals * self.centres
+        squares = by_log_strength.T @ inputs**2 - 2 * moments * self.centres + totals * self.centres**2
+        precisions = np.exp(-2 * self.log_widths)
+        return [precisions * offsets, precisions * squares, firing.T @ by_prediction]
+
     def to_arrays(self) -> Arrays:
         """For a model file."""
         return vars(self)
@@ -43,16 +61,10 @@ class NeuroFuzzy(Learner):
         rng = np.random.default_rng(seed)
         first = rng.permutation(len(inputs))[: settings["rules"]]
         rules = Rules(inputs[first], np.full(inputs[first].shape, np.log(inputs.shape[1]) / 4), target[first])
-        adam = Adam(list(vars(rules).values()), RATE, settings["steps"], [0, 0, 0])
+        adam = Adam([rules.centres, rules.log_widths, rules.conclusions], RATE, settings["steps"], decays=[0, 0, 0])
         for _ in range(settings["steps"]):
             rows = rng.integers(len(inputs), size=BATCH_ROWS)
-            batch, firing = inputs[rows], rules.firing(inputs[rows])
-            predicted = firing @ rules.conclusions
-            miss = (predicted - target[rows]) / BATCH_ROWS
-            blame = firing * (miss @ rules.conclusions.T - (miss * predicted).sum(axis=1, keepdims=True))
-            total, pull, sharp = blame.sum(axis=0)[:, None], blame.T @ batch, np.exp(-2 * rules.log_widths)
-            squares = blame.T @ batch**2 - 2 * pull * rules.centres + total * rules.centres**2
-            adam.step([sharp * (pull - total * rules.centres), sharp * squares, firing.T @ miss])
+            adam.step(rules.gradients(inputs[rows], target[rows]))
         return rules
 
     def load(self, arrays: Arrays) -> Rules:

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from math import ceil
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,15 @@ GATES = {"lstm": 4, "gru": 3}
 PADDED_ROWS = 512
 # The search trains for half as long as the final fit, as in the paper.
 TRIAL_EPOCH_SHARE = 0.5
+
+
+class _Plan(NamedTuple):
+    """The numbers of one epoch, which can change without a new compilation."""
+
+    batch_count: Any
+    rate: Any
+    dropout: Any
+    salt: Any
 
 
 def _forward(xp: Any, scan: Any, weights: Mapping[str, Any], inputs: Any, steps: int, drop: Any) -> Any:
@@ -85,16 +95,23 @@ class Recurrent(Learner):
 
     def fit(self, inputs: Floats, target: Floats, settings: Settings, seed: int) -> RecurrentNetwork:
         require_extra("jax", "networks")
-        rng, rows, size = np.random.default_rng(seed), len(inputs), settings["batch_size"]
+        rng = np.random.default_rng(seed)
+        start, epoch = _trainer()
+        weights = self._first_weights(inputs.shape[1], settings, rng)
+        state = start(weights)
+
+        rows = len(inputs)
+        size = settings["batch_size"]
         padding = [(0, -rows % PADDED_ROWS), (0, 0)]
-        padded = [np.pad(table, padding).astype(np.float32) for table in (inputs, target)]
-        weights, (start, epoch) = self._first_weights(inputs.shape[1], settings, rng), _trainer()
-        state, order = start(weights), np.full(-(-len(padded[0]) // size) * size, -1, np.int32)
-        rates = settings["learning_rate"], settings["dropout"]
+        padded_inputs = np.pad(inputs, padding).astype(np.float32)
+        padded_target = np.pad(target, padding).astype(np.float32)
+        # Row -1 fills the batches past the last real row, and counts for nothing.
+        order = np.full(ceil(len(padded_inputs) / size) * size, -1, np.int32)
         for _ in range(settings["epochs"]):
             order[:rows] = rng.permutation(rows)
             batches = order.reshape(-1, size).copy()
-            weights, state = epoch(weights, state, *padded, batches, -(-rows // size), *rates, rng.integers(2**31))
+            plan = _Plan(ceil(rows / size), settings["learning_rate"], settings["dropout"], rng.integers(2**31))
+            weights, state = epoch(weights, state, padded_inputs, padded_target, batches, plan)
         return RecurrentNetwork(
             {name: np.asarray(item) for name, item in {**weights, "steps": target.shape[1]}.items()}
         )
@@ -108,7 +125,8 @@ class Recurrent(Learner):
 
     def _first_weights(self, inputs: int, settings: Settings, rng: np.random.Generator) -> dict[str, Any]:
         """Uniform within one over the root of the fan-in, as PyTorch starts them."""
-        hidden, weights = settings["hidden_size"], {}
+        hidden = settings["hidden_size"]
+        weights = {}
         shapes = {"static0": (inputs, STATIC_SIZES[0]), "static1": STATIC_SIZES}
         for layer in range(settings["layers"]):
             shapes[f"drive{layer}"] = hidden if layer else STATIC_SIZES[1], GATES[self.cell] * hidden
@@ -140,15 +158,15 @@ def _trainer() -> tuple[Any, Any]:
         misses = _forward(jnp, jax.lax.scan, weights, inputs, target.shape[1], drop) - target
         return ((misses**2).mean(axis=1) * real).sum() / real.sum()
 
-    def epoch(weights: Any, state: Any, inputs: Any, target: Any, batches: Any, *numbers: Any) -> Any:
-        count, rate, dropout, salt = numbers
-
+    def epoch(weights: Any, state: Any, inputs: Any, target: Any, batches: Any, plan: _Plan) -> Any:
         def step(index: Any, carried: Any) -> Any:
-            rows, own_salt = batches[index], (salt + index * 1_000_003).astype(jnp.uint32)
-            slopes = jax.grad(loss)(carried[0], inputs[rows], target[rows], rows >= 0, dropout, own_salt)
-            moves, state = adam.update(slopes, carried[1])
-            return jax.tree.map(lambda weight, move: weight - rate * move, carried[0], moves), state
+            weights, state = carried
+            rows = batches[index]
+            salt = (plan.salt + index * 1_000_003).astype(jnp.uint32)
+            slopes = jax.grad(loss)(weights, inputs[rows], target[rows], rows >= 0, plan.dropout, salt)
+            moves, state = adam.update(slopes, state)
+            return jax.tree.map(lambda weight, move: weight - plan.rate * move, weights, moves), state
 
-        return jax.lax.fori_loop(0, count, step, (weights, state))
+        return jax.lax.fori_loop(0, plan.batch_count, step, (weights, state))
 
     return adam.init, jax.jit(epoch)

@@ -40,7 +40,8 @@ class RandomForest(Learner):
         whole = Forest.from_trees(grown)
         means = np.concatenate([item.tree_.value[..., 0] for item in grown])
         sizes = np.concatenate([item.tree_.n_node_samples for item in grown])
-        depths, itself = _depths(whole), np.arange(len(sizes), dtype=np.int32)[:, None]
+        depths = _depths(whole)
+        itself = np.arange(len(sizes), dtype=np.int32)[:, None]
         forests: list[Fitted] = []
         for trial in trials:
             stops = (depths >= trial["max_depth"]) | (sizes < trial["min_samples_split"])
@@ -54,10 +55,14 @@ def _grow(inputs: Floats, target: Floats, settings: Settings, seed: int) -> list
     from sklearn import config_context
     from sklearn.tree import DecisionTreeRegressor
 
-    options, rows = dict(settings), len(inputs)
-    count, bootstrap = options.pop("n_estimators"), options.pop("bootstrap")
-    draws, inputs = np.random.default_rng(seed), np.asfortranarray(inputs, dtype=np.float32)
-    grower, grown = DecisionTreeRegressor(random_state=np.random.RandomState(seed), **options), []
+    options = dict(settings)
+    count = options.pop("n_estimators")
+    bootstrap = options.pop("bootstrap")
+    rows = len(inputs)
+    inputs = np.asfortranarray(inputs, dtype=np.float32)
+    draws = np.random.default_rng(seed)
+    grower = DecisionTreeRegressor(random_state=np.random.RandomState(seed), **options)
+    grown = []
     with config_context(skip_parameter_validation=True, assume_finite=True):
         for _ in range(count):
             weights = np.bincount(draws.integers(rows, size=rows), minlength=rows).astype(float) if bootstrap else None
@@ -66,8 +71,11 @@ def _grow(inputs: Floats, target: Floats, settings: Settings, seed: int) -> list
 
 
 def _depths(forest: Forest) -> Ints:
-    depths, nodes, depth = np.zeros(len(forest.feature), dtype=int), forest.roots, 0
+    depths = np.zeros(len(forest.feature), dtype=int)
+    nodes = forest.roots
     while len(nodes):
-        depths[nodes], children = depth, forest.children[nodes]
-        nodes, depth = children[children[:, 0] != nodes].ravel(), depth + 1
+        # A leaf's children are itself.
+        parents = nodes[forest.children[nodes, 0] != nodes]
+        nodes = forest.children[parents].ravel()
+        depths[nodes] = depths[parents].repeat(2) + 1
     return depths

@@ -11,6 +11,7 @@ from depotlab.core.arrays import Floats
 from depotlab.learning.encoding import Encoder, NumberInput
 from depotlab.learning.learners.base import Fitted, Learner, Settings
 from depotlab.learning.model_file import Arrays
+from depotlab.models.banded import curve_of_each_point
 from depotlab.models.inputs import TrainingSet
 from depotlab.models.macromolecule.ranking import selected
 from depotlab.models.targets import filled_inputs, learned_encoder
@@ -31,7 +32,7 @@ class PointTable:
         """The points after time 0."""
         release = data.release
         later = (release["time_days"] > 0).to_numpy()
-        rows = np.arange(len(data)).repeat([len(curve.time_days) for curve in data.curves])
+        rows = curve_of_each_point(data.curves)
         return cls(
             recipes=data.recipes.iloc[rows[later]],
             days=release["time_days"].to_numpy()[later],

@@ -39,7 +39,7 @@ class Ranking(Result):
 
     def summary(self) -> Summary:
         lead = f"Importance drops after {' and after '.join(map(str, self.cut_offs))} of {len(self.importance)} inputs."
-        table = self.to_frame().head(min(len(self.importance), MOST + 5)).iloc[:, :3]
+        table = self.to_frame().head(min(len(self.importance), MOST + 5))[["input", "importance", "kept"]]
         caution = "To score a model, rank inside each fold, as `evaluate` does: this ranking has seen every curve."
         return Summary(
             f"Inputs ranked by {self.method}", lead, {"Ranking": table}, [*screening_notes(self.left_out), caution]
@@ -47,7 +47,26 @@ class Ranking(Result):
 
 
 def rank_inputs(formulations: TableSource, release: TableSource, method: str = "vote", seed: int = 0) -> Ranking:
-    """Rank a table's inputs by a `vote` of several kinds of model, or by the `sensitivity` of trained networks."""
+    """Rank the columns of a recipes table by how much they tell about release.
+
+    Args:
+        formulations: The recipes, as a file or a DataFrame. Every column but the names is an input.
+        release: Their measured curves, in percent against days.
+        method: "vote" asks seven kinds of model. "sensitivity" measures how steeply trained networks follow each input.
+        seed: Fixes the models' random choices.
+
+    Returns:
+        The ranking. Its `importance` has each input's share, largest first; `cut_offs` has the counts after which
+        importance drops most; and `left_out` names the constant, duplicated and overflowed columns.
+
+    Example:
+        >>> import depotlab
+        >>> ranking = depotlab.rank_inputs(
+        ...     "examples/simulated_lab_formulations.csv", "examples/simulated_lab_release.csv"
+        ... )
+        >>> list(ranking.importance)[0]
+        'lactide_pct'
+    """
     return ranking_of(checked_size(read_training_set(formulations, release)), method, seed)
 
 
@@ -56,22 +75,28 @@ def ranking_of(data: TrainingSet, method: str, seed: int) -> Ranking:
     if method not in RANKERS:
         raise unknown_choice("The ranking method", method, RANKERS)
     inputs, left_out = screened(data.inputs)
-    encoder, days = learned_encoder(TrainingSet(inputs, data.curves)), data.release["time_days"]
+    encoder = learned_encoder(TrainingSet(inputs, data.curves))
+    days = data.release["time_days"]
     times = np.quantile(days[days > 0], TIME_LEVELS)
     target = np.array([curve.at(times) for curve in data.curves]) / 100
-    shares = np.bincount(encoder.input_of_column, RANKERS[method](filled_inputs(encoder, inputs), target, seed))
+    column_shares = RANKERS[method](filled_inputs(encoder, inputs), target, seed)
+    # A text input takes several columns.
+    shares = np.bincount(encoder.input_of_column, column_shares)
     importance = {encoder.names[at]: float(shares[at]) for at in np.argsort(-shares, kind="stable")}
     return Ranking(method, importance, tuple(cut_offs(shares.astype(float)).tolist()), left_out)
 
 
 def selected(data: TrainingSet, method: str, seed: int) -> tuple[TrainingSet, list[str]]:
     """The data with only the inputs to learn from, and notes. "auto" ranks by vote if the table is wide."""
-    if method not in (choices := ("auto", "all", *RANKERS)):
+    choices = ("auto", "all", *RANKERS)
+    if method not in choices:
         raise unknown_choice("selection", method, choices)
     inputs, left_out = screened(data.inputs)
     notes = screening_notes(left_out)
-    if method != "all" and (method != "auto" or inputs.shape[1] > MOST):
-        ranking = ranking_of(data, "vote" if method == "auto" else method, seed)
+    if method == "auto":
+        method = "vote" if inputs.shape[1] > MOST else "all"
+    if method != "all":
+        ranking = ranking_of(data, method, seed)
         kept = list(ranking.importance)[: ranking.cut_offs[-1]]
         notes.append(f"Kept {len(kept)} of {inputs.shape[1]} inputs, by {ranking.method}: {listed(kept, MOST)}.")
         inputs = inputs[kept]

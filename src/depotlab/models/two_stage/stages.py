@@ -15,6 +15,7 @@ from depotlab.learning.learners.linear import Logistic
 from depotlab.learning.metrics import mae
 from depotlab.learning.model_file import Arrays, part, prefixed
 from depotlab.learning.tuning import Problem, best_of_grid
+from depotlab.models.banded import curve_of_each_point
 from depotlab.models.inputs import TrainingSet
 from depotlab.models.targets import SLOW_RELEASE, filled_inputs, learned_encoder
 from depotlab.models.two_stage.clocks import Clocks
@@ -51,7 +52,7 @@ class Stages:
             classifier = _fit_stage_one(encoded, slow, seed)
             encoded = np.hstack([encoded, _out_of_fold_chances(encoded, slow, seed)])
 
-        rows = np.arange(len(data)).repeat([len(curve.time_days) for curve in data.curves])
+        rows = curve_of_each_point(data.curves)
         days = np.concatenate([curve.time_days for curve in data.curves])
         fractions = np.concatenate([curve.release_pct for curve in data.curves])[:, None] / 100
         used = data.recipes[encoder.names]
