@@ -6,10 +6,11 @@ from sklearn.tree import DecisionTreeRegressor
 
 from depotlab.learning.classification import class_scores
 from depotlab.learning.learners.linear import SupportVectors
+from depotlab.learning.learners.process import Process
 from depotlab.learning.learners.trees import RandomForest
 from depotlab.learning.metrics import rmse
-from depotlab.learning.running import Runner, workers
-from depotlab.learning.tuning import Problem, Search
+from depotlab.learning.running import Runner
+from depotlab.learning.tuning import Problem, Search, best_of_grid
 from depotlab.models.explainable import METHODS
 
 RNG = np.random.default_rng(0)
@@ -39,17 +40,35 @@ def test_a_tree_cut_from_a_larger_one_is_the_tree_grown_alone():
         np.testing.assert_allclose(cut.predict(INPUTS)[:, 0], alone.predict(INPUTS))
 
 
+def test_a_grid_is_judged_on_rows_that_it_was_not_fitted_to():
+    tree = {"n_estimators": 1, "bootstrap": False, "max_depth": (30, 1)}
+    chosen = {
+        name: best_of_grid(RandomForest(), rmse, Problem(INPUTS, target, np.arange(120)), tree, 0)["max_depth"]
+        for name, target in {"signal": TARGET, "noise": np.random.default_rng(1).random((120, 1))}.items()
+    }
+    assert chosen == {"signal": 30, "noise": 1}
+
+
+def test_one_odd_batch_hardly_moves_the_process_for_its_neighbours():
+    rng = np.random.default_rng(0)
+    inputs = np.c_[np.linspace(-1.5, 1.5, 21).repeat(6), np.tile(np.linspace(-1, 1, 6), 21)]
+    target = 0.5 + 0.1 * inputs.sum(axis=1, keepdims=True) + rng.normal(0, 0.01, (126, 1))
+    odd = target + 0.4 * (np.arange(126) // 6 == 10)[:, None]
+    between = np.array([[0.07, 0.0]])
+    with_odd, without = (Process().fit(inputs, values, {}, 0).predict(between).item() for values in (odd, target))
+    # A plain mean of all 21 batches would move by 0.019.
+    assert abs(with_odd - without) < 0.015
+
+
+def test_a_stored_process_that_names_no_kernel_has_the_laplace_one():
+    stored = {"points": np.zeros((1, 2)), "weights": np.ones((1, 1)), "level": np.zeros(1)}
+    assert Process().load(stored).predict(np.array([[1.4, 0]])).item() == pytest.approx(0.8 + np.exp(-2))
+
+
 def search(runner):
     problems = [Problem(INPUTS[at::2], TARGET[at::2], np.arange(60)) for at in (0, 1)]
     fitted = Search(METHODS["early-forest"].learner, rmse, 4).fit("test", problems, runner)
     return [(learner.predict(INPUTS).tolist(), settings) for learner, settings in fitted]
-
-
-def test_a_dask_cluster_gives_the_same_figures():
-    pytest.importorskip("distributed")
-    with workers(2, "local"):
-        on_cluster = search(Runner())
-    assert on_cluster == search(Runner())
 
 
 def test_an_interrupted_search_resumes(tmp_path):

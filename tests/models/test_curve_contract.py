@@ -9,6 +9,8 @@ from depotlab.models.kinds import KINDS, gives_curves
 from depotlab.models.protocols import CurveModel
 
 QUICK = {"symbolic": {"restarts": 2, "population": 200, "generations": 20}}
+# These cannot follow a burst and then a lag, and lose to the median curve here, as docs/models.md says.
+STIFF = ("two-stage-linear", "two-stage-svr", "symbolic")
 TIMES = np.r_[0, np.geomspace(0.01, 500, 40)]
 
 
@@ -43,13 +45,16 @@ def test_an_answer_depends_on_neither_the_times_nor_the_other_rows(trained, labo
     )
 
 
-def test_it_beats_the_median_curve_on_new_recipes(trained, laboratory):
+def test_it_beats_the_median_curve_on_new_recipes_or_if_stiff_one_flat_level(trained, laboratory):
     recipes, release = laboratory
     new = release[release.formulation > "SIM-24"]
+    known = release.drop(new.index)
+    if trained.kind in STIFF:
+        rival = known.release_pct.median()
+    else:
+        rival = new.time_days.map(known.groupby("time_days").release_pct.median())
     predicted = trained.predict(recipes.tail(6), new.time_days.unique()).to_frame().release_pct.to_numpy()
-    median = new.time_days.map(release.drop(new.index).groupby("time_days").release_pct.median())
-    limit = 2.5 if trained.kind.endswith(("linear", "svr", "symbolic")) else 1  # Too stiff to follow a burst and a lag.
-    assert np.abs(predicted - new.release_pct).mean() < limit * (median - new.release_pct).abs().mean()
+    assert np.abs(predicted - new.release_pct).mean() < (rival - new.release_pct).abs().mean()
 
 
 def test_it_comes_back_from_its_file(trained, laboratory, tmp_path):

@@ -1,6 +1,7 @@
 import json
 import re
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,12 +10,13 @@ import pytest
 import depotlab
 from depotlab import InputError
 from depotlab.core.errors import ModelFileError
-from depotlab.datasets.proteins import read_protein_set
+from depotlab.datasets.proteins import AUTHORS_FOLDS, read_protein_set
 from depotlab.learning.formula import Formula
 from depotlab.learning.learners.perceptrons import ACTIVATIONS, Perceptron
 from depotlab.learning.screening import screened
-from depotlab.models.inputs import read_recipes
+from depotlab.models.inputs import TrainingSet, read_recipes, read_training_set
 from depotlab.models.macromolecule import METHODS
+from depotlab.models.macromolecule.searches import stepwise_equation
 
 DAYS = np.array([0.5, 1, 2, 4, 7, 10, 14, 21, 28, 42])
 LYSOZYME = (
@@ -52,6 +54,12 @@ def test_the_published_index_has_overflowed(public_data):
     assert screened(recipes)[1]["prot_Hyper_wiener_index"] == "overflowed"
 
 
+def test_the_carried_folds_are_the_first_authors(public_data):
+    recipes = read_protein_set(public_data / "szlek2013" / "PLGA_300in_SR_BAZA.txt")[0]
+    folds = pd.read_csv(public_data / "szlek2013" / "formulations.csv", index_col="Formulation_no").fold_authors_later
+    assert tuple(folds[recipes.formulation.astype(int)]) == AUTHORS_FOLDS
+
+
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 def test_a_monotone_network_rises_even_on_falling_data_and_its_slopes_are_right(activation):
     inputs = np.random.default_rng(0).standard_normal((60, 3))
@@ -74,6 +82,27 @@ def test_a_known_law_is_recovered_among_irrelevant_inputs(symbolic):
     assert set(equation.facts()["excel_cells"].values()) == {"particle_size_um", "time_days"}
     assert np.abs(equation.release_pct(new, DAYS) - truth).mean() < 0.6
     assert "neither falls" in equation.summary().notes[0]
+
+
+def test_a_stepwise_formula_begins_with_the_input_that_matters_and_follows_the_law():
+    data = read_training_set(*simulated(4)[:2])
+    new, _, truth = simulated(4, seed=1)
+    short, long = (stepwise_equation(data, 0, {"selection": "all", "terms": terms}) for terms in (2, 24))
+    assert set(short.facts()["excel_cells"].values()) == {"particle_size_um", "time_days"}
+    median_error = np.abs(np.median(truth, axis=0) - truth).mean()
+    assert np.abs(long.release_pct(new, DAYS) - truth).mean() < median_error / 3
+
+
+def test_a_stepwise_formula_rises_within_bounds_even_on_falling_data_and_far_outside_it():
+    recipes, release, _ = simulated(2)
+    data = read_training_set(recipes, release)
+    falling = [replace(curve, release_pct=curve.release_pct[::-1]) for curve in data.curves[:15]]
+    equation = stepwise_equation(
+        TrainingSet(data.recipes, (*falling, *data.curves[15:])), 0, {"selection": "all", "terms": 40}
+    )
+    lines = equation.release_pct(recipes.assign(particle_size_um=np.geomspace(0.01, 1e5, 40)), DAYS)
+    assert (np.diff(lines, prepend=0, append=100) >= 0).all()
+    assert len(equation.facts()["excel"]) < 8_192
 
 
 def as_python(text, style):
