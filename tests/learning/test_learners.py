@@ -41,7 +41,7 @@ def test_a_tree_cut_from_a_larger_one_is_the_tree_grown_alone():
 
 
 def test_a_grid_is_judged_on_rows_that_it_was_not_fitted_to():
-    tree = {"n_estimators": 1, "bootstrap": False, "max_depth": (30, 1)}
+    tree = {"n_estimators": 1, "bootstrap": False, "min_samples_split": 2, "max_depth": (30, 1)}
     chosen = {
         name: best_of_grid(RandomForest(), rmse, Problem(INPUTS, target, np.arange(120)), tree, 0)["max_depth"]
         for name, target in {"signal": TARGET, "noise": np.random.default_rng(1).random((120, 1))}.items()

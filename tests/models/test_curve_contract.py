@@ -8,7 +8,7 @@ import depotlab
 from depotlab.models.kinds import KINDS, gives_curves
 from depotlab.models.protocols import CurveModel
 
-QUICK = {"symbolic": {"restarts": 2, "population": 200, "generations": 20}}
+QUICK = {"symbolic": {"restarts": 2, "population": 200, "generations": 20}, "stepwise": {"terms": 12}}
 # These cannot follow a burst and then a lag, and lose to the median curve here, as docs/models.md says.
 STIFF = ("two-stage-linear", "two-stage-svr", "symbolic")
 TIMES = np.r_[0, np.geomspace(0.01, 500, 40)]

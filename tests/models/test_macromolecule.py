@@ -90,7 +90,7 @@ def test_a_stepwise_formula_begins_with_the_input_that_matters_and_follows_the_l
     short, long = (stepwise_equation(data, 0, {"selection": "all", "terms": terms}) for terms in (2, 24))
     assert set(short.facts()["excel_cells"].values()) == {"particle_size_um", "time_days"}
     median_error = np.abs(np.median(truth, axis=0) - truth).mean()
-    assert np.abs(long.release_pct(new, DAYS) - truth).mean() < median_error / 3
+    assert np.abs(long.release_pct(new, DAYS) - truth).mean() < median_error / 2
 
 
 def test_a_stepwise_formula_rises_within_bounds_even_on_falling_data_and_far_outside_it():

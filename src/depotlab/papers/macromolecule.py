@@ -1,6 +1,5 @@
 """Protein release from 300 inputs: ranking, networks and symbolic regression."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -47,10 +46,9 @@ SEVENTEEN = [
     "plast_pH_1_logd",
     "plast_pH_14_logd",
 ]
-FULL_EFFORT: Mapping[str, Mapping[str, int]] = {
-    "mlp": {"steps": 3_000},
-    "symbolic": {"population": 1_000, "generations": 40, "max_length": 35},
-}
+FULL_PERCEPTRON_STEPS = 3_000
+# For the paper's one search, on all data. The forty searches inside folds stay short.
+FULL_GENETIC_SEARCH = {"population": 2_000, "generations": 60, "max_length": 50}
 
 MONOTONE = "Monotone networks, 11 inputs"
 NO_JITTER = "Monotone networks, 11 inputs, no jitter"
@@ -119,7 +117,7 @@ def reproduce(run: Run) -> Reproduction:
 
     # A form that was found on all data has seen every study, so it gets no score with studies held out.
     terms = _settings("stepwise", run)["terms"]
-    forms = FixedForms.found_on(_with_inputs(data, SEVENTEEN), _settings("symbolic", run), terms, run.seed)
+    forms = FixedForms.found_on(_with_inputs(data, SEVENTEEN), _search_on_all_data(run), terms, run.seed)
     paper.answers_pct.update(forms.held_out(authors_folds))
     random.answers_pct.update(forms.held_out(random_folds))
 
@@ -172,18 +170,20 @@ def _differences(paper: _Outcome, random: _Outcome, forms: FixedForms) -> list[s
         f"{paper.rmse(VOTE_IN_FOLD):.1f}. The paper's 11 and 17 inputs were chosen on all data too.",
         "The paper found its formula on all data and refitted its four constants in each fold, which flatters it. "
         f"Our stepwise formula has {len(forms.stepwise.terms)} weights to refit, and is flattered more. The paper's "
-        f"own method, a genetic search, gives {paper.rmse(GENETIC_ON_ALL):.1f} in seconds where it allowed 120 hours.",
+        f"own method, a genetic search, gives {paper.rmse(GENETIC_ON_ALL):.1f} in minutes at most, where it had "
+        "120 hours.",
         "The text leaves open whether relRMSE is scaled by a curve's range or the data set's. Both are given, beside "
         "the printed figures.",
     ]
 
 
 def _effort(run: Run) -> str:
-    search = _settings("symbolic", run)
+    search = _search_on_all_data(run)
     return (
         f"Effort: {_settings('mlp', run)['steps']:,} steps for a perceptron and "
-        f"{_settings('monotone-mlp', run)['steps']:,} for a monotone network; {search['restarts']} genetic searches of "
-        f"{search['population']:,} formulas for {search['generations']} generations, up to {search['max_length']} long."
+        f"{_settings('monotone-mlp', run)['steps']:,} for a monotone network. On all data, "
+        f"{search['restarts']} genetic searches of {search['population']:,} formulas for {search['generations']} "
+        f"generations, up to {search['max_length']} long."
     )
 
 
@@ -212,8 +212,14 @@ def _experiments(data: TrainingSet, run: Run) -> list[_Experiment]:
 
 
 def _settings(kind: str, run: Run) -> dict[str, Any]:
-    effort = FULL_EFFORT.get(kind, {}) if run.full else {}
-    return {**METHODS[kind].settings, "selection": "all", **effort}
+    settings = {**METHODS[kind].settings, "selection": "all"}
+    if run.full and kind == "mlp":
+        settings["steps"] = FULL_PERCEPTRON_STEPS
+    return settings
+
+
+def _search_on_all_data(run: Run) -> dict[str, Any]:
+    return _settings("symbolic", run) | (FULL_GENETIC_SEARCH if run.full else {})
 
 
 def _with_inputs(data: TrainingSet, inputs: list[str]) -> TrainingSet:

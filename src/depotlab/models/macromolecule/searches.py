@@ -9,12 +9,12 @@ from depotlab.core.arrays import Floats
 from depotlab.learning.encoding import Encoder
 from depotlab.learning.formula import Formula
 from depotlab.learning.learners.base import Settings
-from depotlab.learning.learners.process import Process
 from depotlab.learning.metrics import rmse
 from depotlab.learning.stepwise import Points, WeightedTerms, growing_sums, switches_for
 from depotlab.learning.symbolic import MAX_SEARCHED_ROWS, candidate_formulas, finite
 from depotlab.models.inputs import TrainingSet
 from depotlab.models.macromolecule.equation import Equation, raw_inputs
+from depotlab.models.macromolecule.learners import LEARNERS
 from depotlab.models.macromolecule.points import PointRegression, PointTable
 from depotlab.models.macromolecule.ranking import selected
 from depotlab.models.targets import filled_inputs, learned_encoder
@@ -25,8 +25,9 @@ FALL_PCT = 0.5
 # Points of one curve are far from independent: each curve counts as this many.
 POINTS_PER_CURVE = 4
 # For each measured point, the stepwise search sees this many mixed ones, which together weigh as much as it does.
-MIXED_COPIES = 2
+MIXED_COPIES = 4
 MIXED_SHARE = 0.3
+BLEND_NETWORKS = 5
 SHORTER_TERM_COUNTS = (0, 2, 4, 8, 16)
 
 
@@ -59,16 +60,17 @@ def stepwise_equation(data: TrainingSet, seed: int, settings: Settings) -> Equat
 def stepwise_sums(data: TrainingSet, encoder: Encoder, most_terms: int, seed: int) -> list[WeightedTerms]:
     """Each step of the search.
 
-    Few recipes leave a formula free to do anything between them. So it is also fitted to a Gaussian process's answers
-    for recipes that are mixed from the measured ones.
+    Few recipes leave a formula free to do anything between them. So it is also fitted to a blend's answers for recipes
+    that are mixed from the measured ones.
     """
     rng = np.random.default_rng(seed)
     points = PointTable.of(data)
     measured = rng.permutation(len(points.days))[:MAX_SEARCHED_ROWS]
     copied = np.tile(measured, MIXED_COPIES)
     mixed_recipes = _mixed(points.recipes.iloc[copied], data.recipes[encoder.names], rng)
-    process = PointRegression.fit(Process(), data, seed, {"selection": "all", "noise": 0})
-    mixed_pct = process.release_at(filled_inputs(process.encoder, mixed_recipes), points.days[copied]).clip(0, 100)
+    settings = {**LEARNERS["blend"].start, "selection": "all", "members": BLEND_NETWORKS}
+    blend = PointRegression.fit(LEARNERS["blend"], data, seed, settings)
+    mixed_pct = blend.release_at(filled_inputs(blend.encoder, mixed_recipes), points.days[copied]).clip(0, 100)
 
     measured_inputs = raw_inputs(encoder, points.recipes.iloc[measured], points.days[measured])
     mixed_inputs = raw_inputs(encoder, mixed_recipes, points.days[copied])
