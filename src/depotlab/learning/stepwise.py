@@ -163,7 +163,7 @@ def _best_new_term(
         gains = pulls**2 / (new_sizes + points.ridge(parent))
         if parent.in_time:
             gains[pulls < 0] = 0
-        for index in np.flatnonzero(gains > best_gain):
+        for index in np.flatnonzero(gains > best_gain).tolist():
             term = Term(parent.in_time, tuple(sorted([*parent.switches, switches[index]])))
             if gains[index] > best_gain and term not in current.terms:
                 best_term = term
