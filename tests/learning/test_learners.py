@@ -60,7 +60,7 @@ def test_one_odd_batch_hardly_moves_the_process_for_its_neighbours():
     assert abs(with_odd - without) < 0.015
 
 
-def test_a_stored_process_that_names_no_kernel_has_the_laplace_one():
+def test_a_stored_process_keeps_its_kernel():
     stored = {"points": np.zeros((1, 2)), "weights": np.ones((1, 1)), "level": np.zeros(1)}
     assert Process().load(stored).predict(np.array([[1.4, 0]])).item() == pytest.approx(0.8 + np.exp(-2))
 

@@ -16,6 +16,7 @@ from depotlab.learning.model_file import Arrays
 from depotlab.models.banded import curve_of_each_point
 from depotlab.models.inputs import TrainingSet
 from depotlab.models.macromolecule import METHODS
+from depotlab.models.macromolecule.learners import SPARSE_TABLE_JITTER
 from depotlab.models.macromolecule.ranking import ranking_of, selected
 from depotlab.papers.fixed_forms import GENETIC_ON_ALL, STEPWISE_ON_ALL, FixedForms, bounded
 from depotlab.papers.form import Comparison, Reproduction, Row, Run, comparison_chart, main_figure
@@ -48,7 +49,7 @@ SEVENTEEN = [
 ]
 FULL_PERCEPTRON_STEPS = 3_000
 # For the paper's one search, on all data. The forty searches inside folds stay short.
-FULL_GENETIC_SEARCH = {"population": 2_000, "generations": 60, "max_length": 50}
+FULL_GENETIC_SEARCH = {"population": 2_000, "generations": 100, "max_length": 50}
 
 MONOTONE = "Monotone networks, 11 inputs"
 NO_JITTER = "Monotone networks, 11 inputs, no jitter"
@@ -162,7 +163,7 @@ def reproduce(run: Run) -> Reproduction:
 
 def _differences(paper: _Outcome, random: _Outcome, forms: FixedForms) -> list[str]:
     return [
-        "Three things are ours, and not the paper's: jitter on the monotone networks' inputs (without it they score "
+        "Three things are ours, and not the paper's: jitter on the monotone networks' inputs (without it, they score "
         f"{paper.rmse(NO_JITTER):.1f}), the blends, and the stepwise search for a formula.",
         f"With 68 curves the folds matter. On other, random folds the monotone networks score "
         f"{random.rmse(MONOTONE):.1f}.",
@@ -213,6 +214,8 @@ def _experiments(data: TrainingSet, run: Run) -> list[_Experiment]:
 
 def _settings(kind: str, run: Run) -> dict[str, Any]:
     settings = {**METHODS[kind].settings, "selection": "all"}
+    if kind in ("monotone-mlp", "blend"):
+        settings["jitter"] = SPARSE_TABLE_JITTER
     if run.full and kind == "mlp":
         settings["steps"] = FULL_PERCEPTRON_STEPS
     return settings

@@ -5,10 +5,12 @@ from depotlab.learning.learners.blend import Blend
 from depotlab.learning.learners.fuzzy import NeuroFuzzy
 from depotlab.learning.learners.perceptrons import Perceptron
 
+# Not in the paper, and not the default: it helps on the published proteins, and costs on some other tables.
+SPARSE_TABLE_JITTER = 0.3
 _POINTS = {"selection": "auto", "noise": 0.0, "steps": 1000}
 _NETWORK = {**_POINTS, "activation": "tanh", "scale_output": True, "decay": 0.1, "jitter": 0.0}
-# The sizes are those of the paper's best networks. Jitter is not in the paper.
-_MONOTONE = {**_NETWORK, "hidden": (8, 6), "members": 20, "bagged": True, "monotone": True, "jitter": 0.3}
+# The sizes are those of the paper's best networks.
+_MONOTONE = {**_NETWORK, "hidden": (8, 6), "members": 20, "bagged": True, "monotone": True}
 _PLAIN = {**_NETWORK, "hidden": (60, 20, 8), "members": 1, "bagged": False, "monotone": False, "noise": 0.05}
 LEARNERS: dict[str, Learner] = {
     "mlp": Perceptron(_PLAIN),

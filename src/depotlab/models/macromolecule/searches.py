@@ -14,7 +14,7 @@ from depotlab.learning.stepwise import Points, WeightedTerms, growing_sums, swit
 from depotlab.learning.symbolic import MAX_SEARCHED_ROWS, candidate_formulas, finite
 from depotlab.models.inputs import TrainingSet
 from depotlab.models.macromolecule.equation import Equation, raw_inputs
-from depotlab.models.macromolecule.learners import LEARNERS
+from depotlab.models.macromolecule.learners import LEARNERS, SPARSE_TABLE_JITTER
 from depotlab.models.macromolecule.points import PointRegression, PointTable
 from depotlab.models.macromolecule.ranking import selected
 from depotlab.models.targets import filled_inputs, learned_encoder
@@ -68,7 +68,7 @@ def stepwise_sums(data: TrainingSet, encoder: Encoder, most_terms: int, seed: in
     measured = rng.permutation(len(points.days))[:MAX_SEARCHED_ROWS]
     copied = np.tile(measured, MIXED_COPIES)
     mixed_recipes = _mixed(points.recipes.iloc[copied], data.recipes[encoder.names], rng)
-    settings = {**LEARNERS["blend"].start, "selection": "all", "members": BLEND_NETWORKS}
+    settings = {**LEARNERS["blend"].start, "selection": "all", "members": BLEND_NETWORKS, "jitter": SPARSE_TABLE_JITTER}
     blend = PointRegression.fit(LEARNERS["blend"], data, seed, settings)
     mixed_pct = blend.release_at(filled_inputs(blend.encoder, mixed_recipes), points.days[copied]).clip(0, 100)
 
