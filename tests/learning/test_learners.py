@@ -49,15 +49,19 @@ def test_a_grid_is_judged_on_rows_that_it_was_not_fitted_to():
     assert chosen == {"signal": 30, "noise": 1}
 
 
-def test_one_odd_batch_hardly_moves_the_process_for_its_neighbours():
+def test_reweighting_halves_the_pull_of_one_odd_batch(monkeypatch):
     rng = np.random.default_rng(0)
     inputs = np.c_[np.linspace(-1.5, 1.5, 21).repeat(6), np.tile(np.linspace(-1, 1, 6), 21)]
     target = 0.5 + 0.1 * inputs.sum(axis=1, keepdims=True) + rng.normal(0, 0.01, (126, 1))
     odd = target + 0.4 * (np.arange(126) // 6 == 10)[:, None]
     between = np.array([[0.07, 0.0]])
-    with_odd, without = (Process().fit(inputs, values, {}, 0).predict(between).item() for values in (odd, target))
-    # A plain mean of all 21 batches would move by 0.019.
-    assert abs(with_odd - without) < 0.015
+
+    def pull():
+        return (Process().fit(inputs, odd, {}, 0).predict(between) - 0.507).item()
+
+    reweighted = pull()
+    monkeypatch.setattr("depotlab.learning.learners.process.REWEIGHTINGS", 0)
+    assert 0 < reweighted < pull() / 2
 
 
 def test_a_stored_process_keeps_its_kernel():

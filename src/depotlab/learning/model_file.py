@@ -48,7 +48,8 @@ class ModelFile:
         with zipfile.ZipFile(content, "w") as archive:
             archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(plain(manifest), indent=1), zipfile.ZIP_DEFLATED)
             for name, array in self.arrays.items():
-                np.save(member := io.BytesIO(), array, allow_pickle=False)
+                member = io.BytesIO()
+                np.save(member, array, allow_pickle=False)
                 archive.writestr(zipfile.ZipInfo(f"{name}.npy"), member.getvalue(), zipfile.ZIP_DEFLATED)
         return write_atomically(path, content.getvalue())
 

@@ -87,7 +87,8 @@ def reproduce(run: Run) -> Reproduction:
 def _data_sets(run: Run) -> Iterator[tuple[str, Dataset]]:
     yield SIMULATED, Dataset.of(read_spectra(simulated_extrusion(run.seed)), TARGETS, "run", None)
     for label, (folder, name, target, group) in REAL_SETS.items():
-        if path := data_file(run, folder, name):
+        path = data_file(run, folder, name)
+        if path:
             yield label, Dataset.of(read_spectra(path), [target], group, [])
     spectra, release = (data_file(run, "raman_coatings", f"{name}.csv") for name in ("spectra", "release_train"))
     if spectra and release:

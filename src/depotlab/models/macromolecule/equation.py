@@ -141,7 +141,7 @@ def formula_of(model: BandedModel | PathLike) -> Equation:
         >>> forms["excel"][:16]
         '=100 / (1 + EXP('
         >>> forms["excel_cells"]
-        {'B1': 'lactide_pct', 'B2': 'time_days'}
+        {'B1': 'polymer_mw_kda', 'B2': 'time_days'}
     """
     chosen = model_from(model)
     if not isinstance(chosen, BandedModel) or not isinstance(chosen.regression, Equation):

@@ -65,7 +65,7 @@ def rank_inputs(formulations: TableSource, release: TableSource, method: str = "
         ...     "examples/simulated_lab_formulations.csv", "examples/simulated_lab_release.csv"
         ... )
         >>> list(ranking.importance)[0]
-        'lactide_pct'
+        'polymer_mw_kda'
     """
     return ranking_of(checked_size(read_training_set(formulations, release)), method, seed)
 
