@@ -85,7 +85,7 @@ def test_the_published_profile_types_are_the_papers(published):
 
 
 def test_a_missing_extra_says_what_to_install(two_families, monkeypatch):
-    monkeypatch.setattr("depotlab.core.errors.find_spec", lambda _: None)
+    monkeypatch.setattr("depotlab.core.errors.find_spec", lambda module: None if module == "xgboost" else module)
     with pytest.raises(MissingExtraError, match=r"\[boosting\]"):
         depotlab.train(*two_families, kind="two-stage-xgboost")
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from depotlab.core.arrays import Floats
+from depotlab.core.errors import require_extra
 from depotlab.core.scenarios import Scenarios
 from depotlab.correlation.arms import Arm
 from depotlab.correlation.mapping import POWERS, BodyMap
@@ -66,6 +67,7 @@ class _Fit:
 
 def fit_map(formulations: Sequence[Formulation], response: UnitResponse, kind: str) -> BodyMap:
     """The map of one of `KINDS` whose predicted plasma levels are closest to the measured ones."""
+    require_extra("scipy", "science")
     from scipy.optimize import least_squares
 
     weight = 1 / np.sqrt(len(formulations))

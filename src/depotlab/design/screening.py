@@ -30,8 +30,6 @@ class Screen:
 
 def screening_round(programme: Programme, sample: Found, seed: int) -> Screen:
     """Of several hypercubes, the one whose recipes lie furthest from each other and from any that are planned."""
-    from scipy.stats import qmc
-
     candidates, rng = programme.candidates, np.random.default_rng(seed)
     is_polymer = np.array([setting.name in ("polymer", *POLYMER_FIGURES) for setting in candidates.settings], bool)
     polymers = _polymers_within_reach(programme, sample.positions[:, is_polymer], is_polymer)
@@ -48,9 +46,9 @@ def screening_round(programme: Programme, sample: Found, seed: int) -> Screen:
     has_centre = programme.brief.batches >= max(MIN_BATCHES_FOR_CENTRE, len(is_polymer) + 3)
     centre = _allowed(positions_at(np.full((int(has_centre), width), 0.5)), sample, programme)
     taken = np.vstack([centre, candidates.filled_positions_of(programme.batches)])
-    sampler = qmc.LatinHypercube(int(width), seed=rng)
+    cube_rng = rng.spawn(1)[0]
     count = programme.brief.batches - 2 * has_centre
-    designs = [positions_at(sampler.random(count)) for _ in range(HYPERCUBES_TRIED)]
+    designs = [positions_at(_latin_hypercube(count, int(width), cube_rng)) for _ in range(HYPERCUBES_TRIED)]
     best = max(designs, key=lambda positions: _spacing(positions, taken))
 
     centre_recipes = candidates.recipes_at(centre)
@@ -93,3 +91,10 @@ def _allowed(positions: Floats, sample: Found, programme: Programme) -> Floats:
     is_allowed = programme.candidates.is_allowed(programme.candidates.recipes_at(positions))
     nearest = sample.positions[squared_distances(positions, sample.positions).argmin(axis=1)]
     return np.where(is_allowed[:, None], positions, nearest)
+
+
+def _latin_hypercube(count: int, width: int, rng: np.random.Generator) -> Floats:
+    """(point, column), from 0 to 1. Each column has one point in each of `count` equal steps."""
+    offsets = rng.uniform(size=(count, width))
+    steps = np.column_stack([rng.permutation(count) + 1 for _ in range(width)])
+    return (steps - offsets) / count

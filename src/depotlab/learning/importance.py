@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from depotlab.core.arrays import Floats, Ints
+from depotlab.core.errors import require_extra
 from depotlab.learning.folds import group_folds, splits_of
 from depotlab.learning.learners.perceptrons import Perceptron, Perceptrons
 from depotlab.learning.metrics import rmse
@@ -68,6 +69,7 @@ def vote(inputs: Floats, target: Floats, seed: int) -> Floats:
 
 
 def _voters(seed: int, rank: int) -> list[Callable[[], Any]]:
+    require_extra("sklearn", "science")
     from sklearn import cross_decomposition, ensemble, linear_model, tree
 
     return [

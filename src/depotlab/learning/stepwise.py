@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from depotlab.core.arrays import Floats
+from depotlab.core.errors import require_extra
 from depotlab.learning.formula import Formula
 
 MAX_SWITCHES = 3
@@ -35,7 +35,7 @@ class Switch:
 
     def values(self, inputs: Floats) -> Floats:
         """From 0 to 1, for each row."""
-        return np.asarray(expit((inputs[:, self.column] - self.middle) / self.width))
+        return np.asarray(_logistic((inputs[:, self.column] - self.middle) / self.width))
 
     def divisor_text(self) -> str:
         """The switch is one over this."""
@@ -84,6 +84,7 @@ class WeightedTerms:
     @classmethod
     def fit(cls, terms: Sequence[Term], points: Points, start: Floats | None = None) -> "WeightedTerms":
         """Penalised least squares by Gauss-Newton steps, from weights of zero unless there is a `start`."""
+        require_extra("scipy", "science")
         from scipy.optimize import lsq_linear
 
         table = _table(terms, points.inputs)
@@ -179,7 +180,7 @@ def _parents(terms: Sequence[Term]) -> list[Term]:
 
 def _linearised(logits: Floats, points: Points) -> tuple[Floats, Floats]:
     """Each point's residual, and its fitted value's slope by the logit, both scaled by the point's importance."""
-    fitted = expit(logits)
+    fitted = _logistic(logits)
     scale = np.sqrt(points.importance)
     return scale * (points.fractions - fitted), scale * fitted * (1 - fitted)
 
@@ -187,3 +188,7 @@ def _linearised(logits: Floats, points: Points) -> tuple[Floats, Floats]:
 def _table(parts: Sequence[Term] | Sequence[Switch], inputs: Floats) -> Floats:
     """(point, part)."""
     return np.array([item.values(inputs) for item in parts]).reshape(len(parts), len(inputs)).T
+
+
+def _logistic(logits: Floats) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from depotlab.core.arrays import Floats
+from depotlab.core.distributions import chi_square_quantile
 from depotlab.similarity.profiles import Profile
 from depotlab.similarity.rules import VESSELS
 from depotlab.specification.limits import Limits
@@ -85,8 +86,6 @@ def pass_chances(variation: Variation, limits: Limits, seed: int) -> dict[str, C
     """
     if variation.lots < MIN_LOTS:
         return {}
-    from scipy.special import chdtri
-
     rng = np.random.default_rng(seed)
     freedom = variation.lots - 1
     lot_scores = _scores(variation.between_correlation, (DRAWS,), rng)
@@ -104,8 +103,8 @@ def pass_chances(variation: Variation, limits: Limits, seed: int) -> dict[str, C
         return found
 
     expected = shares(freedom / rng.chisquare(freedom, (DRAWS, 1)))
-    at_worst = shares(freedom / chdtri(freedom, (1 + CONFIDENCE) / 2))
-    at_best = shares(freedom / chdtri(freedom, (1 - CONFIDENCE) / 2))
+    at_worst = shares(freedom / chi_square_quantile(freedom, (1 - CONFIDENCE) / 2))
+    at_best = shares(freedom / chi_square_quantile(freedom, (1 + CONFIDENCE) / 2))
     chances = {}
     for name, value in expected.items():
         ends = (value, at_worst[name], at_best[name])

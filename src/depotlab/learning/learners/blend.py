@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from depotlab.core.arrays import Floats
+from depotlab.core.errors import require_extra
 from depotlab.learning.forest import Forest
 from depotlab.learning.learners.base import Fitted, Learner, Settings
 from depotlab.learning.learners.perceptrons import Perceptron
@@ -38,6 +39,7 @@ class Blend(Learner):
     """Perceptrons, whose settings it takes, extra trees and a Gaussian process."""
 
     def fit(self, inputs: Floats, target: Floats, settings: Settings, seed: int) -> Blended:
+        require_extra("sklearn", "science")
         from sklearn.ensemble import ExtraTreesRegressor
 
         leaf_size = 1 + len(inputs) // POINTS_PER_LEAF_STEP

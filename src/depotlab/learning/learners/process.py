@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from depotlab.core.arrays import Floats, Ints
+from depotlab.core.errors import require_extra
 from depotlab.learning.learners.base import Learner, Settings
 from depotlab.learning.model_file import Arrays
 
@@ -74,6 +75,7 @@ def _batch_variances(departures: Floats, batches: Ints) -> Floats:
 
 def _kernel(inputs: Floats, points: Floats) -> Floats:
     """(row, point): a curve that all recipes share, and one that fades with the distance between recipes."""
+    require_extra("scipy", "science")
     from scipy.spatial.distance import cdist
 
     recipe_columns = inputs.shape[1] - 1

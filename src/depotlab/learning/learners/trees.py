@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from depotlab.core.arrays import Floats, Ints
+from depotlab.core.errors import require_extra
 from depotlab.learning.forest import Forest
 from depotlab.learning.learners.base import Fitted, Learner, Settings
 from depotlab.learning.model_file import Arrays
@@ -52,6 +53,7 @@ class RandomForest(Learner):
 
 def _grow(inputs: Floats, target: Floats, settings: Settings, seed: int) -> list[Any]:
     """On small tables scikit-learn's forest spends most of its time on copying and checking, which this leaves out."""
+    require_extra("sklearn", "science")
     from sklearn import config_context
     from sklearn.tree import DecisionTreeRegressor
 
