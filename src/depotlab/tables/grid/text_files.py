@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import repeat
 
@@ -23,6 +24,7 @@ SEPARATORS = "\t;,|"
 SNIFFED_LINES = 200
 # A comma may be a decimal mark, so it must split clearly more lines than any other separator.
 COMMA_WEIGHT = 0.7
+_CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\r"))
 _SPACED_LINE = re.compile(r"\s*(\S+\s+)+[-+\d.,e]+\s*")
 
 
@@ -64,6 +66,11 @@ def text_table(content: bytes, label: str, encoding: str | None, remarks: Remark
 
 
 def _decoded(content: bytes, label: str, encoding: str | None, remarks: Remarks) -> str:
+    if not encoding and len(content.translate(None, _CONTROL_BYTES)) == len(content):
+        # Most files are UTF-8, which is seen far sooner than chardet starts.
+        with suppress(UnicodeDecodeError):
+            return content.decode("utf-8-sig")
+
     import chardet
 
     word = _OTHER_SCRIPT.search(content, endpos=SNIFFED_BYTES)
