@@ -150,7 +150,6 @@ def test_a_stray_cell_is_found_before_it_takes_memory(cases):
         ("处方甲", "gb18030", None),
         ("サンプル", "cp932", None),
         ("Серия", "cp1251", "cp1251"),
-        ("Серия", "cp1251", None),
         ("Größe µ", "cp1252", None),
         ("제형", "cp949", "cp949"),
     ],

@@ -16,6 +16,8 @@ MAX_DAYS = 36_500.0
 FRACTION_CEILING = 1.5
 # An extended-release test runs to this, or to a plateau.
 FINISHED_PCT = 80.0
+COMPLETE_PCT = 90.0
+"""From here on a batch has so little left to release that its study has told all."""
 
 
 @dataclass(frozen=True, eq=False)

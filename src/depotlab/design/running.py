@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from depotlab.core.arrays import Bools, Floats
-from depotlab.core.curves import Curve
+from depotlab.core.curves import COMPLETE_PCT, Curve
 from depotlab.core.formulations import label_of
 from depotlab.core.spread import path_scores
 from depotlab.design.draws import STATED_DRAWS, Outlook
@@ -19,7 +19,6 @@ SURE = 0.9
 DAYS_TRIED, BINS = 12, 8
 # An answer on the target's last day is worth this share of the same answer today.
 LATE_WORTH = 0.25
-COMPLETE_PCT = 90
 # A curve has also finished if it is this high, and rose less than that in the last third of its time.
 PLATEAU_PCT, PLATEAU_RISE_PCT = 70, 2
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from depotlab.core.errors import InputError, unknown_choice
 from depotlab.core.files import PathLike
-from depotlab.core.formulations import DESCRIPTORS, QUANTITIES, label_of
+from depotlab.core.formulations import DEPENDENTS, QUANTITIES, label_of
 from depotlab.core.mass_balance import LOADING, RATIO, TIED, drug_polymer_ratio, moved_together
 from depotlab.core.prediction import Prediction
 from depotlab.core.result import Result, Summary, cell_text
@@ -25,7 +25,7 @@ from depotlab.tables import TableSource
 
 MAX_VALUES = 50
 USUAL_VALUES: dict[str, list[Any]] = {"end_cap": ["acid", "ester"], "temperature_c": [37, 37, 41, 45, 45]}
-DESCRIBED_BY = {"polymer": ("polymer_mw_kda", "lactide_pct", "end_cap"), "drug": ("smiles", *DESCRIPTORS)}
+DESCRIBED_BY = {name: DEPENDENTS[name] for name in ("polymer", "drug")}
 """Names that can be varied, and the figures that come with them."""
 
 

@@ -75,9 +75,11 @@ def rank(
 
 @app.command()
 def formula(
-    model: Annotated[Path, typer.Argument(help="A model trained with --kind symbolic.", show_default=False)],
+    model: Annotated[
+        Path, typer.Argument(help="A model trained with --kind symbolic or stepwise.", show_default=False)
+    ],
     out: options.Out = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show a symbolic model's formula as text, LaTeX and Excel, and the others that its search found."""
+    """Show a model's formula as text, LaTeX and Excel, and the others that its search found."""
     Output(out, as_json, {"Model": model}).show(depotlab.formula_of(model))

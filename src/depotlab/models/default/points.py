@@ -6,13 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from depotlab.core.arrays import Floats, monotone_cubic, never_falling
-from depotlab.core.curves import Curve
+from depotlab.core.curves import COMPLETE_PCT, Curve
 from depotlab.models.default.grid import GRID_DAYS
 
 RECENT_SHARES = np.array([1, 0.75, 0.5, 0.25, 0.1])
 """A running curve is summed up by its release at these shares of its last time."""
 MIN_POINTS_TO_JUDGE = 4
-FINISHED_PCT = 90
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ class Points:
     @property
     def is_finished(self) -> bool:
         """Too little is left for a forecast to matter."""
-        return bool(self.rising_pct[-1] >= FINISHED_PCT)
+        return bool(self.rising_pct[-1] >= COMPLETE_PCT)
 
     @property
     def fall_pct(self) -> float:

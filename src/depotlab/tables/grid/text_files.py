@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import repeat
 
@@ -17,14 +16,12 @@ from depotlab.tables.remarks import Remarks
 
 # What Excel and instruments save in the West, China and Japan. Offered more, chardet takes µ and ° for other scripts.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030", "cp932")
-# No Western word has so many accents in a row, so Cyrillic can then be offered too.
-_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4,40}")
-SNIFFED_BYTES = 100_000
+# A few words are too little to tell these from each other, or from Korean.
+UNSURE_ENCODINGS = ("gb18030", "cp932")
 SEPARATORS = "\t;,|"
 SNIFFED_LINES = 200
 # A comma may be a decimal mark, so it must split clearly more lines than any other separator.
 COMMA_WEIGHT = 0.7
-_CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\r"))
 _SPACED_LINE = re.compile(r"\s*(\S+\s+)+[-+\d.,e]+\s*")
 
 
@@ -66,16 +63,9 @@ def text_table(content: bytes, label: str, encoding: str | None, remarks: Remark
 
 
 def _decoded(content: bytes, label: str, encoding: str | None, remarks: Remarks) -> str:
-    if not encoding and len(content.translate(None, _CONTROL_BYTES)) == len(content):
-        # Most files are UTF-8, which is seen far sooner than chardet starts.
-        with suppress(UnicodeDecodeError):
-            return content.decode("utf-8-sig")
-
     import chardet
 
-    word = _OTHER_SCRIPT.search(content, endpos=SNIFFED_BYTES)
-    usual = (*ENCODINGS, "cp1251") if word else ENCODINGS
-    offered = [encoding] if encoding else usual
+    offered = [encoding] if encoding else ENCODINGS
     try:
         found = chardet.detect(content, include_encodings=offered, max_bytes=len(content) + 1, no_match_encoding=None)
     except ValueError as error:
@@ -86,11 +76,9 @@ def _decoded(content: bytes, label: str, encoding: str | None, remarks: Remarks)
         raise InputError(
             f"{label} is not a table. Expected .xlsx, .xls, .ods, or text in a usual encoding (--encoding)."
         )
-    # A few words are too little to tell Korean from Chinese, or Greek from Cyrillic.
-    if word and not encoding and not found["encoding"].casefold().startswith("utf"):
-        sample = word[0].decode(found["encoding"], errors="ignore")
+    if not encoding and found["encoding"].casefold() in UNSURE_ENCODINGS:
         remarks.assumptions.append(
-            f'{label} is read as {found["encoding"]}. If "{sample}" is not what it says, save it as CSV UTF-8, '
+            f"{label} is read as {found['encoding']}. If its letters look wrong, save it as CSV UTF-8, "
             "or give --encoding, such as cp949 for Korean."
         )
     return content.decode(found["encoding"], errors="replace")
