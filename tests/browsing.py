@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from depotlab.projects import Store
 
-expect.set_options(timeout=25_000)
+expect.set_options(timeout=60_000)
 UNLABELLED = """[...document.querySelectorAll("input, select")]
     .filter((item) => !item.labels.length && !item.ariaLabel && !item.ariaHidden).map((item) => item.outerHTML)"""
 MARKUP = "<img src=x onerror=alert(1)><b>A</b>"

@@ -286,7 +286,8 @@ def test_once_on_a_full_disk_fails_and_the_next_run_loses_nothing(cli, model, lo
     pytest.importorskip("resource", reason="a full disk is simulated with a POSIX limit on the size of files")
     simulated_extrusion(wavenumbers=101, rows=300).to_csv(line := tmp_path / "line.csv", index=False)
     watch = ["sensor", "watch", line, "--model", model, "--log", log, "--once"]
-    limited = f"import resource as r; r.setrlimit(r.RLIMIT_FSIZE, ({room_bytes},) * 2); import depotlab.__main__"
+    limited = f"import resource as r; r.setrlimit(r.RLIMIT_FSIZE, ({room_bytes},) * 2)"
+    limited += "; from depotlab.__main__ import run; run()"
     run = subprocess.run([sys.executable, "-B", "-c", limited, *watch], capture_output=True, text=True)
     assert run.returncode == 2
     assert run.stderr.splitlines()[-1].startswith("Error: Cannot use")

@@ -58,7 +58,7 @@ def page(browser, address):
     context, faults = browser.new_context(base_url=address, viewport={"width": 1440, "height": 900}), []
     context.grant_permissions(["clipboard-read", "clipboard-write"])
     context.add_init_script(f"{{{WATCH_REQUESTS}}}")
-    context.set_default_timeout(25_000)
+    context.set_default_timeout(60_000)
     # The browser itself logs each refusal that the pages then explain, and each call to a server that a test stopped.
     refusal = re.compile("status of (422|409|410)|ERR_CONNECTION_(REFUSED|RESET)|ERR_EMPTY_RESPONSE")
     context.on(

@@ -343,7 +343,7 @@ def test_a_sensor_is_trained_and_watches(page, examples, tmp_path):
     np.testing.assert_allclose(traces(page, "#live")["release_6h_pct"]["y"], expected)
     page.locator("#forget").click()
     expect(page.locator("#watch")).to_be_hidden()
-    page.get_by_text("Undo").click()
+    page.locator("#toast button").click()
     expect(page.locator("#watch")).to_be_visible()
 
 
