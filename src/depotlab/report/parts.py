@@ -14,7 +14,8 @@ from depotlab.report.marks import Band, Bundle, Line, Mark, Points, Rule
 from depotlab.report.palette import MUTED, ORANGE
 
 MAX_CURVES = 2_000
-MAX_DOTTED_CURVES = 60
+# Behind a prediction, more dots would hide it and slow every redraw.
+MAX_DOTTED_BACKGROUND = 12
 MAX_DOTS = 5_000
 BODY_DAYS = "Time in the body (days)"
 PLASMA_LEVEL = "Plasma level (ng/mL)"
@@ -59,7 +60,9 @@ def curve_lines(curves: Iterable[Curve]) -> list[Line]:
 def your_batches(curves: Collection[Curve]) -> tuple[list[Mark], str]:
     """Measured curves as a faint background, and a note if there are too many to draw."""
     lines = curve_lines(curves)
-    marks: list[Mark] = [Bundle(lines, has_dots=len(lines) <= MAX_DOTTED_CURVES, name="Your batches")] if lines else []
+    marks: list[Mark] = (
+        [Bundle(lines, has_dots=len(lines) <= MAX_DOTTED_BACKGROUND, name="Your batches")] if lines else []
+    )
     return marks, first_of(len(lines), len(curves), "measured curves")
 
 

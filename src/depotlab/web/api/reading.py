@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from depotlab import tables
 from depotlab.projects.adding import Curves, clashes
 from depotlab.projects.examples import example_tables
+from depotlab.tables.release.table import prediction_question
 from depotlab.tables.writing.template import template_bytes
 from depotlab.web.bench import Bench
 from depotlab.web.views import Asked, Format, Name, View, download, shown
@@ -106,6 +107,8 @@ def headers(asked: Reading, bench: Bench) -> Headers:
 def read(asked: Preview, bench: Bench, form: Format = "view") -> Any:
     """What an upload holds. Where it can be read in two ways, the 422 answer has the `option` and its `choices`."""
     found = asked.understood(bench)
-    notes = clashes(bench.project(asked.project), found, asked.into)
+    if found.is_prediction:
+        raise prediction_question(found.label)
+    notes = clashes(bench.project(asked.project), found, asked.into) if asked.project else []
     inputs = {"File": found.label, **asked.model_dump(exclude={"upload", "project", "into"})}
     return shown(bench.results, found, form, inputs, extra={"clashes": notes})

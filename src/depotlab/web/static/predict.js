@@ -101,7 +101,8 @@ function showPinned() {
 function update(control) {
   editing = control;
   savePage(page);
-  return Promise.all([showPrediction(), showRecipe()]);
+  // A number seldom moves another field, so its curve need not share the workbench with that question.
+  return control?.type === "number" ? showPrediction().then(showRecipe) : Promise.all([showPrediction(), showRecipe()]);
 }
 
 function startFrom(batch) {

@@ -3,6 +3,7 @@ import { get, post, putSurely } from "./api.js";
 import { $, $$, ask, attempt, latestOnly, toast } from "./dom.js";
 import { fill } from "./forms.js";
 
+const SAVE_AFTER_MS = 300;
 const ANSWERS = {
   existing: (choice) => (choice === "add" ? "Add as replicates" : "Replace"),
   keep: (choice) => `Merge, with those of ${choice}`,
@@ -14,7 +15,7 @@ let announcedId;
 let unsavedPage;
 
 export const projectPath = () => `projects/${state.project?.id ?? 0}`;
-const pagePath = (page = document.body.dataset.page) => `${projectPath()}/pages/${page}`;
+const pagePath = () => `${projectPath()}/pages/${document.body.dataset.page}`;
 
 function announce(project) {
   state.project = project;
@@ -57,7 +58,7 @@ export const create = async (name, example) => open((await post("projects", { na
 /** For a first save. What the page holds goes on into the new project. */
 async function startProject() {
   const { id } = await post("projects", { name: "My project" });
-  const held = unsavedPage?.held ?? (await loadPage());
+  const held = await loadPage();
   if (held) await putSurely(`projects/${id}/pages/${document.body.dataset.page}`, held);
   announcedId = id;
   await open(id);
@@ -101,17 +102,19 @@ export async function undo() {
   if (state.project?.undoable) await change({ undo: true }, `Undid ${state.project.undoable}.`);
 }
 
-export const loadPage = (page) => get(pagePath(page));
+export const loadPage = async () => (unsavedPage?.path === pagePath() ? unsavedPage.held : get(pagePath()));
 
 const sendPage = latestOnly(async (page) => {
   await putSurely(page.path, page.held).catch(() => {});
   if (unsavedPage === page) unsavedPage = undefined;
 });
 
-/** Keep what a page's form holds, so that Reload, Back and a restart show it again. */
-export function savePage(held, page) {
-  unsavedPage = { path: pagePath(page), held: structuredClone(held) };
-  return sendPage(unsavedPage);
+/** Keep what a page's form holds, so that Reload, Back and a restart show it again. It waits until the inputs rest. */
+export function savePage(held) {
+  const page = { path: pagePath(), held: structuredClone(held) };
+  if (unsavedPage?.path === page.path) clearTimeout(unsavedPage.timer);
+  page.timer = setTimeout(() => sendPage(page), SAVE_AFTER_MS);
+  unsavedPage = page;
 }
 
 addEventListener("pagehide", () => unsavedPage && putSurely(unsavedPage.path, unsavedPage.held).catch(() => {}));
