@@ -120,6 +120,19 @@ def test_typing_and_deleting_go_on_rightly_while_earlier_saves_are_slow(page, se
     assert saved(server).recipes.columns.equals(project.recipes.columns)
 
 
+def test_a_cell_that_is_left_for_another_page_is_saved_before_that_opens(page):
+    with_example(page, "/data")
+    page.get_by_role("button", name="Recipes", exact=True).click()
+    held = []
+    page.route("**/changes", lambda route: held.append(route))
+    cell(page, "Polymer weight (kDa) of RIS-04").fill("33")
+    page.get_by_text("Next: predict").click()
+    page.wait_for_timeout(500)
+    assert page.url.endswith("/data")
+    held[0].continue_()
+    expect(page.locator("[data-input=polymer_mw_kda]")).to_have_value("33")
+
+
 def test_correcting_a_recipe_erases_nothing_else(page, server):
     with_project(page, server, "/predict", LOTS)
     before = saved(server).recipe("A")

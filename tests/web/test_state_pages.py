@@ -86,9 +86,10 @@ def test_a_draft_brief_outlives_a_reload_and_undo_brings_back_the_earlier_propos
         expect(page.locator("#keep")).to_be_visible()
         leads.append(page.locator("#proposal .lead").inner_text())
     assert leads[0] != leads[1]
-    page.locator("#undo").click()
-    expect(page.get_by_label("To (%)").first).to_have_value("15")
-    expect(page.locator("#proposal .lead")).to_have_text(leads[0])
+    for step in (page.locator("#undo").click, page.reload):
+        step()
+        expect(page.get_by_label("To (%)").first).to_have_value("15")
+        expect(page.locator("#proposal .lead")).to_have_text(leads[0])
 
 
 def test_a_damaged_revision_opens_the_last_good_one_and_says_so(page, server):

@@ -139,7 +139,10 @@ withProject(async (project, isAnother) => {
   measured = (await curves)?.charts[0].data ?? [];
 
   if (editCountAtProposal !== undefined && editCountAtProposal !== editCount) return edited();
-  if (draft?.of !== savedBriefs()) draft = undefined;
+  if (draft?.of && draft.of !== savedBriefs()) {
+    draft = undefined;
+    savePage({});
+  }
   if (draft?.brief || !names.length) {
     withdrawProposal();
     await showInForm(draft?.brief ? draft : { name: USUAL_NAME, ...first });

@@ -11,6 +11,7 @@ const ANSWERS = {
 export const state = { project: null, all: [] };
 const listeners = [];
 let changes = Promise.resolve();
+let changesWaiting = 0;
 let announcedId;
 let unsavedPage;
 
@@ -93,9 +94,18 @@ async function send(path, what, message) {
  */
 export function change(what, message, path = "changes") {
   const saving = changes.then(async () => send(path, typeof what === "function" ? await what() : what, message));
-  changes = saving.catch(() => {});
+  changesWaiting++;
+  changes = saving.catch(() => {}).finally(() => changesWaiting--);
   return saving;
 }
+
+// A click on a link also saves the cell that it leaves. The next page, or the export, must have that change.
+addEventListener("click", (event) => {
+  const link = event.target.closest("a[href^='/']");
+  if (!link || !changesWaiting || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  changes.then(() => $("#toast").className !== "bad" && location.assign(link.href));
+});
 
 export async function undo() {
   await changes;
