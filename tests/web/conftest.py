@@ -61,11 +61,18 @@ def page(browser, address):
     context.set_default_timeout(60_000)
     # The browser itself logs each refusal that the pages then explain, and each call to a server that a test stopped.
     refusal = re.compile("status of (422|409|410)|ERR_CONNECTION_(REFUSED|RESET)|ERR_EMPTY_RESPONSE")
+
+    def on_dialog(dialog):
+        """The browser's own question about leaving is answered with "Stay", and noted for the test."""
+        (context.times_held_back if dialog.type == "beforeunload" else faults).append(dialog.message)
+        dialog.dismiss()
+
+    context.times_held_back = []
     context.on(
         "console", lambda entry: entry.type == "error" and not refusal.search(entry.text) and faults.append(entry.text)
     )
     context.on("weberror", lambda error: faults.append(error.error))
-    context.on("dialog", lambda dialog: faults.append(dialog.message))
+    context.on("dialog", on_dialog)
     context.on("request", lambda request: address in request.url or faults.append(request.url))
     yield context.new_page()
     context.close()

@@ -288,3 +288,26 @@ def test_a_double_click_does_a_thing_once(page, server):
     page.keyboard.press("Enter")
     settled(page)
     assert len(saved(server, 2).release) == 34
+
+
+def test_a_reload_asks_first_only_while_a_value_is_unsaved(page, server):
+    with_example(page, "/data")
+    page.locator("#tabs").get_by_text("Points").click()
+    cell = page.locator("#sheet tbody tr").first.locator("input").nth(2)
+    cell.click()
+    cell.fill("3.3")
+    page.evaluate("location.reload()")
+    settled(page)
+    assert len(page.context.times_held_back) == 1
+
+    held = []
+    page.route("**/changes", lambda route: held.append(route))
+    cell.press("Enter")
+    page.wait_for_timeout(200)
+    page.evaluate("location.reload()")
+    assert len(page.context.times_held_back) == 2
+    held[0].continue_()
+    settled(page)
+    page.reload()
+    expect(cell).to_have_value("3.3")
+    assert len(page.context.times_held_back) == 2

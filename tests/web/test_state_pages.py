@@ -5,7 +5,7 @@ import sqlite3
 
 import numpy as np
 import pandas as pd
-from browsing import saved, settled, traces, with_example, with_project
+from browsing import downloaded, saved, settled, traces, with_example, with_project
 from playwright.sync_api import expect
 
 import depotlab
@@ -90,6 +90,81 @@ def test_a_draft_brief_outlives_a_reload_and_undo_brings_back_the_earlier_propos
         step()
         expect(page.get_by_label("To (%)").first).to_have_value("15")
         expect(page.locator("#proposal .lead")).to_have_text(leads[0])
+
+
+def test_an_evaluation_outlives_a_restart_and_shows_only_beside_its_own_batches(page, server):
+    with_example(page, "/train", "laboratory")
+    lead = page.locator("#outcome .lead")
+    page.get_by_text("Columns to train on").click()
+    page.get_by_label("stirring_rpm").uncheck()
+    page.get_by_role("button", name="Evaluate").click()
+    project = saved(server)
+    evaluation = depotlab.evaluate(project.recipes.drop(columns="stirring_rpm"), project.release)
+    expect(lead).to_have_text(evaluation.summary().lead)
+    server.kill()
+    server.start()
+    page.reload()
+    expect(lead).to_have_text(evaluation.summary().lead)
+    scores = pd.read_excel(downloaded(page, "#outcome", "Excel"))
+    np.testing.assert_allclose(scores.mae_pct, evaluation.to_frame().mae_pct)
+
+    page.get_by_label("stirring_rpm").check()
+    expect(lead).to_be_hidden()
+    page.get_by_label("stirring_rpm").uncheck()
+    expect(lead).to_be_visible()
+    deletion = {"revision": project.revision, "delete": {"formulation": project.batches[0]}}
+    page.request.post("/api/projects/1/changes", data=deletion)
+    page.reload()
+    settled(page)
+    expect(lead).to_be_hidden()
+    page.locator("#undo").click()
+    expect(lead).to_have_text(evaluation.summary().lead)
+
+
+def test_a_trained_models_report_outlives_a_restart_and_goes_with_the_model(page, server):
+    with_example(page, "/train", "laboratory")
+    page.get_by_text("Train and keep").click()
+    expect(page.locator("#outcome .lead")).to_contain_text("The model of Example")
+    settled(page)
+    server.kill()
+    server.start()
+    page.reload()
+    expect(page.locator("#outcome .lead")).to_contain_text("The model of Example")
+    page.locator("#models").get_by_text("Delete").click()
+    expect(page.locator("#outcome .empty")).to_be_visible()
+
+
+def test_the_sensor_page_comes_back_as_it_was_left(page, server, examples):
+    spectra = examples / "simulated_extrusion.csv"
+    strength = page.locator("#roles").get_by_label("tensile_strength_mpa")
+    page.goto("/sensor")
+    page.get_by_label("A table of spectra").set_input_files(spectra)
+    strength.select_option("Not used")
+    page.get_by_text("Validation", exact=True).click()
+    page.get_by_label("Monte-Carlo splits").fill("0")
+    page.reload()
+    expect(page.locator("#in-use")).to_have_text("Using simulated_extrusion.csv.")
+    expect(strength).to_have_value("")
+    expect(page.get_by_label("Monte-Carlo splits")).to_have_value("0")
+
+    page.get_by_text("Train the sensor").click()
+    page.get_by_label("to watch").fill("line 2")
+    page.get_by_label("release_6h_pct, above").fill("8")
+    settled(page)
+    lead = page.locator("#report .lead").inner_text()
+    assert "release_6h_pct" in lead
+    assert "tensile" not in lead
+    page.goto("/api")
+    server.kill()
+    server.start()
+    page.go_back()
+    expect(page.locator("#report .lead")).to_have_text(lead)
+    expect(page.get_by_label("to watch")).to_have_value("line 2")
+    expect(page.get_by_label("release_6h_pct, above")).to_have_value("8")
+    expect(page.locator("#in-use")).to_contain_text("choose simulated_extrusion.csv once more")
+    settled(page, "sensor-after-restart")
+    page.get_by_label("A table of spectra").set_input_files(spectra)
+    expect(strength).to_have_value("")
 
 
 def test_a_damaged_revision_opens_the_last_good_one_and_says_so(page, server):

@@ -12,6 +12,7 @@ from typing import Any
 from depotlab.core.errors import DepotlabError, InputError
 from depotlab.core.files import PathLike, check_output
 from depotlab.core.result import listed
+from depotlab.projects.evaluations import KeptEvaluation
 from depotlab.projects.project import Project
 from depotlab.projects.proposals import Proposal
 from depotlab.projects.revisions import content_of, project_in
@@ -21,7 +22,8 @@ from depotlab.tables import is_house_style
 FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"dplb")
 KEPT_REVISIONS = 100
-# Version 1 lacks the last four tables, so the same statements make a new file and upgrade an old one.
+KEPT_EVALUATIONS = 20
+# Version 1 lacks the last five tables, so the same statements make a new file and upgrade an old one.
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS projects (id INTEGER PRIMARY KEY, name TEXT NOT NULL, deleted INTEGER NOT NULL DEFAULT 0);
@@ -38,6 +40,7 @@ CREATE TABLE IF NOT EXISTS meanings (header TEXT PRIMARY KEY, meaning TEXT NOT N
 CREATE TABLE IF NOT EXISTS proposals (id INTEGER PRIMARY KEY, project INTEGER NOT NULL, content BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS pages (
     project INTEGER NOT NULL, page TEXT NOT NULL, state BLOB NOT NULL, PRIMARY KEY (project, page));
+CREATE TABLE IF NOT EXISTS evaluations (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, content BLOB NOT NULL);
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
@@ -178,6 +181,21 @@ class Store:
             return Proposal.from_json(unpacked(rows[0][0]))
         except DAMAGE as error:
             raise InputError("The record of this proposal is damaged. Its batches are not affected.") from error
+
+    def keep_evaluation(self, key: str, kept: KeptEvaluation) -> None:
+        """The oldest give way, as they can be worked out again."""
+        with self._saving() as database:
+            database.execute("INSERT OR REPLACE INTO evaluations VALUES (NULL, ?, ?)", [key, packed(kept.to_json())])
+            newest = "SELECT id FROM evaluations ORDER BY id DESC LIMIT ?"
+            database.execute(f"DELETE FROM evaluations WHERE id NOT IN ({newest})", [KEPT_EVALUATIONS])
+
+    def evaluation(self, key: str) -> KeptEvaluation | None:
+        """By its `evaluation_key`. A damaged one counts as none."""
+        rows = self._rows("evaluations", "SELECT content FROM evaluations WHERE key = ?", key)
+        try:
+            return KeptEvaluation.from_json(unpacked(rows[0][0])) if rows else None
+        except DAMAGE:
+            return None
 
     def page_state(self, project_id: int, page: str) -> dict[str, Any] | None:
         """What a page's form last held. It is no part of a revision, and a damaged one counts as none."""

@@ -70,11 +70,12 @@ class Workbench:
             raise InputError("That job is no longer known. Start it again.")
         return self.jobs[key]
 
-    def keep_model(self, name: str, kind: str, model: Any) -> Path:
-        """Put anything with `save` into the store, and give its file."""
-        content = model.save(draft := Path(self._scratch.name, secrets.token_hex(8))).read_bytes()
+    def keep_model(self, name: str, kind: str, model: Any) -> int:
+        """Put anything with `save` into the store, and give its number."""
+        draft = model.save(Path(self._scratch.name, secrets.token_hex(8)))
+        content = draft.read_bytes()
         draft.unlink()
-        return self.model_file(self.store.add_model(name, kind, content))
+        return self.store.add_model(name, kind, content)
 
     def model_file(self, model_id: int) -> Path:
         """Of a stored model."""

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from depotlab.core.errors import DepotlabError, ReadingWarning
 from depotlab.core.result import Result
@@ -14,20 +14,46 @@ from depotlab.core.result import Result
 State = Literal["running", "done", "failed", "cancelled"]
 
 
+class _Progress(NamedTuple):
+    task: str
+    done: int
+    total: int
+
+
+class _Answer(NamedTuple):
+    answer: Any
+    remarks: list[str]
+
+
+class _Failure(NamedTuple):
+    message: str
+
+
+@dataclass(frozen=True)
+class Finished:
+    """A job's result, and the number of the model that it stored."""
+
+    result: Result
+    model_id: int | None = None
+
+
 @dataclass
 class Job:
-    """`work(progress=...)` must be a module's function, or a partial of one. `finish` makes a result of its answer."""
+    """`work(progress=...)` must be a module's function, or a partial of one.
+
+    `finish` is given its answer and the reader's remarks, and stores what is to be kept.
+    """
 
     work: Callable[..., Any]
     record: Mapping[str, object]
-    finish: Callable[[Any], Result]
+    finish: Callable[[Any, list[str]], Finished]
     request: str = ""
     """What was asked, to tell a repeat of it."""
     state: State = "running"
     message: str = "Starting"
     done: int = 0
     total: int = 0
-    result: Result | None = None
+    finished: Finished | None = None
     remarks: list[str] = field(default_factory=list)
     """What was left out or assumed in reading its tables."""
     _process: Any = field(init=False)
@@ -50,12 +76,16 @@ class Job:
         message = "The work stopped unexpectedly. The terminal that runs the workbench says why."
         try:
             with suppress(EOFError, OSError), pipe:
-                while (news := pipe.recv())[0] == "progress" and self.state == "running":
-                    self.message, self.done, self.total = news[1]
-                if news[0] == "done" and self.state == "running":
-                    self.remarks = news[2]
-                    self.result, self.state = self.finish(news[1]), "done"
-                message = news[1] if news[0] == "failed" else message
+                news = pipe.recv()
+                while isinstance(news, _Progress) and self.state == "running":
+                    self.message, self.done, self.total = news
+                    news = pipe.recv()
+                if isinstance(news, _Failure):
+                    message = news.message
+                elif isinstance(news, _Answer) and self.state == "running":
+                    self.remarks = news.remarks
+                    self.finished = self.finish(news.answer, news.remarks)
+                    self.state = "done"
         except DepotlabError as error:
             message = str(error)
         finally:
@@ -68,8 +98,8 @@ def _run(work: Callable[..., Any], pipe: Any) -> None:
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("default", ReadingWarning)
-            answer = work(progress=lambda *progress: pipe.send(("progress", progress)))
+            answer = work(progress=lambda *progress: pipe.send(_Progress(*progress)))
         remarks = [str(item.message) for item in caught if item.category is ReadingWarning]
-        pipe.send(("done", answer, list(dict.fromkeys(remarks))))
+        pipe.send(_Answer(answer, list(dict.fromkeys(remarks))))
     except DepotlabError as error:
-        pipe.send(("failed", str(error)))
+        pipe.send(_Failure(str(error)))

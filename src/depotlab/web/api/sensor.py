@@ -8,7 +8,6 @@ from fastapi import APIRouter
 from pydantic import BaseModel, BeforeValidator
 
 from depotlab.core.errors import InputError
-from depotlab.core.result import Result
 from depotlab.report.words import in_words
 from depotlab.sensor import SensorReport, read_spectra, train_sensor
 from depotlab.sensor.dataset import likely_roles
@@ -16,7 +15,7 @@ from depotlab.sensor.loading import SpectraSource
 from depotlab.sensor.results import labelled
 from depotlab.web.api.training import Status, job_status
 from depotlab.web.bench import Bench
-from depotlab.web.jobs import Job
+from depotlab.web.jobs import Finished, Job
 from depotlab.web.views import Asked, Seed
 
 router = APIRouter(prefix="/api")
@@ -98,9 +97,8 @@ def sensor_train(asked: SensorTraining, bench: Bench) -> Status:
     work = partial(train_sensor, asked.source(bench), **settings, **asked.tables(bench))
     name = asked.path.name if asked.path else bench.upload(asked.upload or "").label
 
-    def finish(report: SensorReport) -> Result:
-        bench.keep_model(name, "sensor", report)
-        return report
+    def finish(report: SensorReport, _: list[str]) -> Finished:
+        return Finished(report, bench.keep_model(name, "sensor", report))
 
     return job_status(
         bench.start(asked.model_dump_json(), lambda: Job(work, {"Spectra": name, **settings}, finish)), bench

@@ -1,5 +1,6 @@
 """Training and evaluating, as jobs, and the stored models."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,9 +14,11 @@ from depotlab.core.errors import InputError
 from depotlab.core.result import Result
 from depotlab.models.card import ModelCard, read_card
 from depotlab.models.kinds import gives_curves
+from depotlab.projects import Project
+from depotlab.projects.evaluations import KeptEvaluation, evaluation_key
 from depotlab.report.words import in_words
 from depotlab.web.bench import Bench
-from depotlab.web.jobs import Job, State
+from depotlab.web.jobs import Finished, Job, State
 from depotlab.web.views import Asked, Format, Seed, View, download, shown
 
 router = APIRouter(prefix="/api")
@@ -32,6 +35,18 @@ class Training(Asked):
     ignore: list[str] = Field([], description="Columns of the recipes not to train on.")
     seed: Seed = 0
 
+    def batches(self, bench: Bench) -> Project:
+        """The chosen batches and columns."""
+        return bench.store.load(self.project).leaving_out(self.leave_out).without_columns(self.ignore)
+
+    def settings(self) -> dict[str, Any]:
+        """As `evaluate` or `train` takes them."""
+        return self.model_dump(include={"seed", "kind", "split"} if self.evaluate else {"seed", "kind"})
+
+    def record(self, batches: Project) -> dict[str, object]:
+        """For a report."""
+        return {"Project": batches.name, **self.settings(), "Formulations": batches.recipes, "Release": batches.release}
+
 
 class Status(BaseModel):
     """How far a job is. `message` is its task, or why it failed."""
@@ -41,6 +56,8 @@ class Status(BaseModel):
     message: str
     done: int
     total: int
+    model: int | None
+    """The number of the model or sensor that it stored."""
 
 
 class Stored(BaseModel):
@@ -55,31 +72,45 @@ class Stored(BaseModel):
 
 @router.post("/train")
 def train(asked: Training, bench: Bench) -> Status:
-    """Start training or evaluating. A trained model is kept in the project file."""
-    project = bench.store.load(asked.project).leaving_out(asked.leave_out).without_columns(asked.ignore)
-    if project.recipes.empty or project.release.empty:
+    """Start training or evaluating. The model or the evaluation is kept in the project file."""
+    batches = asked.batches(bench)
+    if batches.recipes.empty or batches.release.empty:
         raise InputError("Training needs recipes and their measured release. Add them on the Data page.")
-    settings: dict[str, Any] = {"seed": asked.seed, "kind": asked.kind} | (
-        {"split": asked.split} if asked.evaluate else {}
-    )
-    work = partial(
-        depotlab.evaluate if asked.evaluate else depotlab.train, project.recipes, project.release, **settings
-    )
 
-    def finish(answer: Any) -> Result:
-        if isinstance(answer, Result):
-            return answer
-        return _named(read_card(bench.keep_model(project.name, asked.kind, answer)), project.name)
+    def keep_evaluation(evaluation: Any, remarks: list[str]) -> Finished:
+        key = evaluation_key(batches, asked.kind, asked.split, asked.seed)
+        bench.store.keep_evaluation(key, KeptEvaluation(evaluation, remarks))
+        return Finished(evaluation)
 
-    record = {"Project": project.name, **settings, "Formulations": project.recipes, "Release": project.release}
-    return job_status(bench.start(f"{project.revision} {asked}", lambda: Job(work, record, finish)), bench)
+    def keep_model(model: Any, _: list[str]) -> Finished:
+        model_id = bench.keep_model(batches.name, asked.kind, model)
+        return Finished(_named(read_card(bench.model_file(model_id)), batches.name), model_id)
+
+    function = depotlab.evaluate if asked.evaluate else depotlab.train
+    work = partial(function, batches.recipes, batches.release, **asked.settings())
+    finish = keep_evaluation if asked.evaluate else keep_model
+    key = bench.start(f"{batches.revision} {asked}", lambda: Job(work, asked.record(batches), finish))
+    return job_status(key, bench)
+
+
+@router.post("/evaluation", response_model=View | None)
+def kept_evaluation(asked: Training, bench: Bench, form: Format = "view") -> Any:
+    """The evaluation of these very batches and choices, if one was made. It starts no work."""
+    batches = asked.batches(bench)
+    kept = bench.store.evaluation(evaluation_key(batches, asked.kind, asked.split, asked.seed))
+    if kept is None:
+        return None
+    record = asked.model_copy(update={"evaluate": True}).record(batches)
+    return _with_remarks(kept.evaluation, record, kept.remarks, form, bench)
 
 
 @router.get("/jobs/{key}")
 def job_status(key: str, bench: Bench) -> Status:
     """How far a job is."""
     job = bench.job(key)
-    return Status(job=key, state=job.state, message=in_words(job.message), done=job.done, total=job.total)
+    state = job.state
+    model_id = job.finished.model_id if job.finished else None
+    return Status(job=key, state=state, message=in_words(job.message), done=job.done, total=job.total, model=model_id)
 
 
 @router.delete("/jobs/{key}")
@@ -92,9 +123,10 @@ def cancel_job(key: str, bench: Bench) -> Status:
 @router.post("/jobs/{key}/result", response_model=View)
 def job_result(key: str, bench: Bench, form: Format = "view") -> Any:
     """A finished job's result."""
-    if (result := (job := bench.job(key)).result) is None:
+    job = bench.job(key)
+    if job.finished is None:
         raise InputError(f"That job is {job.state}, and has no result.")
-    return shown(bench.results, result, form, {**job.record, "In reading": " ".join(job.remarks)}, remarks=job.remarks)
+    return _with_remarks(job.finished.result, job.record, job.remarks, form, bench)
 
 
 @router.get("/models")
@@ -133,6 +165,10 @@ def model_report(model_id: int, bench: Bench, form: Format = "view") -> Any:
 def set_model_deleted(model_id: int, deleted: bool, bench: Bench) -> None:
     """Delete a stored model or sensor, or bring it back, which works until another is kept."""
     bench.set_model_deleted(model_id, deleted)
+
+
+def _with_remarks(result: Result, record: Mapping[str, object], remarks: Sequence[str], form: str, bench: Bench) -> Any:
+    return shown(bench.results, result, form, {**record, "In reading": " ".join(remarks)}, remarks=remarks)
 
 
 def _named(card: ModelCard, project: str) -> ModelCard:

@@ -4,31 +4,44 @@ import { $, $$, attempt } from "./dom.js";
 
 const KEY = `job of ${location.pathname}`;
 
+/** `onDone` is given the finished job's status. `resume` follows a job that this tab started before the page was left. */
 export function jobRunner(panel, onDone) {
   const box = $("#job");
   function setBusy(busy) {
     box.hidden = !busy;
     for (const starter of $$("[data-starts-job]")) starter.disabled = busy;
   }
+  function forget() {
+    setBusy(false);
+    sessionStorage.removeItem(KEY);
+  }
   async function track(job) {
     sessionStorage[KEY] = job;
     $("button", box).onclick = attempt(() => post(`jobs/${job}`, undefined, "DELETE"));
-    while (sessionStorage[KEY] === job) {
-      const status = await get(`jobs/${job}`);
-      setBusy(status.state === "running");
-      if (status.state === "done") return Promise.all([panel.show(`jobs/${job}/result`), onDone()]);
-      if (box.hidden) return panel.fail(status.message, status.state === "failed" ? "error" : "notice");
+    let status = await get(`jobs/${job}`);
+    while (status.state === "running") {
+      setBusy(true);
       $("span", box).textContent = status.message;
       if (status.total) Object.assign($("progress", box), { max: status.total, value: status.done });
       else $("progress", box).removeAttribute("value");
       await new Promise((resolve) => setTimeout(resolve, 300));
+      status = await get(`jobs/${job}`);
+    }
+    forget();
+    if (status.state === "done") await onDone(status);
+    else panel.fail(status.message, status.state === "failed" ? "error" : "notice");
+  }
+  async function start(path, body) {
+    panel.clear();
+    setBusy(true);
+    try {
+      await track((await post(path, body)).job);
+    } catch (error) {
+      setBusy(false);
+      panel.fail(error.message);
     }
   }
   // After a restart of the workbench an old job is unknown, and there is nothing to show.
-  if (sessionStorage[KEY]) track(sessionStorage[KEY]).catch(() => (setBusy(false), sessionStorage.removeItem(KEY)));
-  return (path, body) => {
-    panel.clear();
-    setBusy(true);
-    return post(path, body).then(({ job }) => track(job)).catch((error) => (setBusy(false), panel.fail(error.message)));
-  };
+  const resume = () => sessionStorage[KEY] && track(sessionStorage[KEY]).catch(forget);
+  return { start, resume };
 }

@@ -84,7 +84,17 @@ async function send(path, what, message) {
     await change({ undo: true, revision: saved.revision }, `Undid ${saved.undoable}.`);
   };
   if (message) toast([message, ...saved.notes].join(" "), { undo: what.undo ? undefined : undoThis });
-  if (state.project?.id === id) await announce(saved);
+  return saved;
+}
+
+async function saveAndShow(what, message, path) {
+  let saved;
+  try {
+    saved = await send(path, typeof what === "function" ? await what() : what, message);
+  } finally {
+    changesWaiting--;
+  }
+  if (saved && state.project?.id === saved.id) await announce(saved);
   return saved;
 }
 
@@ -93,9 +103,9 @@ async function send(path, what, message) {
  * If another tab saved first, show its version and save nothing. `what` may be a function, to be asked in its turn.
  */
 export function change(what, message, path = "changes") {
-  const saving = changes.then(async () => send(path, typeof what === "function" ? await what() : what, message));
   changesWaiting++;
-  changes = saving.catch(() => {}).finally(() => changesWaiting--);
+  const saving = changes.then(() => saveAndShow(what, message, path));
+  changes = saving.catch(() => {});
   return saving;
 }
 
@@ -106,6 +116,13 @@ addEventListener("click", (event) => {
   event.preventDefault();
   changes.then(() => $("#toast").className !== "bad" && location.assign(link.href));
 });
+
+/** Have the browser ask before the page is closed or reloaded, while `isUnsaved` says so. */
+export function guardUnsaved(isUnsaved) {
+  addEventListener("beforeunload", (event) => isUnsaved() && event.preventDefault());
+}
+
+guardUnsaved(() => changesWaiting > 0);
 
 export async function undo() {
   await changes;

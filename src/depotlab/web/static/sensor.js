@@ -1,19 +1,30 @@
+// The Sensor page's training. It belongs to no project, so what it holds is kept under none.
 import { post, upload } from "./api.js";
 import { $, $$, attempt, element } from "./dom.js";
-import { fill, values } from "./forms.js";
+import { choose, fill, restore, reveal, unfoldFilled, values } from "./forms.js";
 import { jobRunner } from "./job.js";
+import { loadPage, savePage } from "./project.js";
 import { Panel } from "./view.js";
-import { chosenSensor, listSensors } from "./watch.js";
+import { chosenSensor, hasSensor, listSensors, openWatch } from "./watch.js";
 
 const ROLES = [["target", "To predict"], ["input", "Known in line"], ["", "Not used"]];
 const report = new Panel($("#report"));
 const source = $("#spectra");
-const group = $("#train").elements.group;
-let uploads = {};
+const training = $("#train");
+const group = training.elements.group;
+/** As it is saved. `files` has each upload's key and name, and `roles` what the user said of each column. */
+let held = { files: {}, roles: {} };
 
-const given = () => ({ ...uploads, ...values(source) });
+function hold(changes) {
+  held = { ...held, ...changes };
+  savePage(held);
+}
+
+const uploadKeys = () => Object.fromEntries(Object.entries(held.files).map(([field, { key }]) => [field, key]));
+const given = () => ({ ...uploadKeys(), ...values(source) });
 const withRole = (role) =>
   $$("#roles label:not([hidden]) select").filter((select) => select.value === role).map((select) => select.dataset.column);
+const say = (box, text) => Object.assign(box, { hidden: !text, textContent: text });
 
 /** The run's name is neither a result nor a process value. */
 function hideRunsRole() {
@@ -26,52 +37,105 @@ function listRuns({ all, likely_runs: likely }) {
   fill(group, [["", likely.length > 1 ? "Choose one" : "Find it for me"], ...[...likely, ...others].map((name) => [name])]);
   group.required = likely.length > 1;
   if (likely.length === 1) group.value = likely[0];
+  choose(group, held.group);
   const hints = ["None seems to. Without runs to hold out, the errors may flatter.", "Whole runs are held out, so that the errors hold for a new run."];
   $("#runs").textContent = hints[likely.length] ?? `It could be ${likely.join(" or ")}. Whole runs are held out, so that the errors hold for a new run.`;
   hideRunsRole();
 }
 
+function roleRow(name, { likely_targets, likely_inputs }) {
+  const select = element("select", { onchange: () => hold({ roles: { ...held.roles, [name]: select.value } }) });
+  fill(select, ROLES);
+  select.dataset.column = name;
+  if (!likely_targets.includes(name)) select.value = likely_inputs.includes(name) ? "input" : "";
+  choose(select, held.roles[name]);
+  return element("label", { className: "row" }, name, select);
+}
+
 async function listColumns() {
-  $("#train").hidden = true;
+  training.hidden = true;
+  if (!given().upload && !given().path) return;
+  const columns = await post("sensor/columns", given());
+  const isTarget = (name) => columns.likely_targets.includes(name);
+  const targetsFirst = columns.numeric.toSorted((a, b) => isTarget(b) - isTarget(a));
+  $("#count").textContent = `${columns.spectra} spectra. What is each column?`;
+  $("#roles").replaceChildren(...targetsFirst.map((name) => roleRow(name, columns)));
+  say($("#joined"), columns.notes.join(" "));
+  listRuns(columns);
+  training.hidden = false;
+}
+
+/** A browser forgets the files that were chosen in a form, and the workbench may still hold them. */
+function nameFilesInUse() {
+  const unseen = Object.entries(held.files).filter(([field]) => !source.elements[field].files.length);
+  say($("#in-use"), unseen.length ? `Using ${unseen.map(([, { name }]) => name).join(" and ")}.` : "");
+}
+
+async function takeFiles(files) {
+  hold({ files, source: values(source), shown_sensor: undefined });
+  nameFilesInUse();
   report.clear();
+  await listColumns().catch((error) => report.fail(error.message));
+}
+
+/** Uploads go with a restart. What was said of their columns stays, for when they are chosen again. */
+async function reopenFiles() {
+  nameFilesInUse();
   try {
-    const columns = await post("sensor/columns", given());
-    $("#count").textContent = `${columns.spectra} spectra. What is each column?`;
-    $("#roles").replaceChildren(
-      ...columns.numeric.toSorted((a, b) => columns.likely_targets.includes(b) - columns.likely_targets.includes(a)).map((name) => {
-        const select = element("select");
-        fill(select, ROLES);
-        select.dataset.column = name;
-        select.value = columns.likely_targets.includes(name) ? "target" : columns.likely_inputs.includes(name) ? "input" : "";
-        return element("label", { className: "row" }, name, select);
-      }),
-    );
-    Object.assign($("#joined"), { hidden: !columns.notes.length, textContent: columns.notes.join(" ") });
-    listRuns(columns);
-    $("#train").hidden = false;
+    await listColumns();
   } catch (error) {
-    report.fail(error.message);
+    const names = Object.values(held.files).map(({ name }) => name);
+    say($("#in-use"), names.length ? `To train again, choose ${names.join(" and ")} once more.` : error.message);
+    held.files = {};
   }
 }
 
-const start = jobRunner(report, listSensors);
+const jobs = jobRunner(report, async ({ job, model }) => {
+  hold({ shown_sensor: model });
+  await Promise.all([report.show(`jobs/${job}/result`), listSensors()]);
+});
 source.onsubmit = attempt(() => {});
 source.onchange = attempt(async ({ target }) => {
-  if (target.files) uploads[target.name] = target.files.length ? await upload(target.files[0]) : undefined;
+  const [file] = target.files ?? [];
+  const chosen = file && { key: await upload(file), name: file.name };
+  const files = { ...held.files, [target.name]: chosen };
+  if (!chosen) delete files[target.name];
+  // The spectra are a table or a folder, whichever was given last.
   if (target.name === "upload") source.elements.path.value = "";
-  if (uploads.upload || given().path) await listColumns();
+  if (target.name === "path" && target.value) {
+    source.elements.upload.value = "";
+    delete files.upload;
+  }
+  await takeFiles(files);
 });
 $("#example").onclick = attempt(async () => {
   source.reset();
-  uploads = await post("uploads/example-spectra");
-  await listColumns();
+  const { upload: key } = await post("uploads/example-spectra");
+  await takeFiles({ upload: { key, name: "a simulated extrusion" } });
 });
-$("#train").onsubmit = attempt(({ target }) => {
+training.onsubmit = attempt(() => {
   scrollTo(0, 0);
-  return start("sensor/train", { ...given(), ...values(target), targets: withRole("target"), inputs: withRole("input") });
+  return jobs.start("sensor/train", { ...given(), ...values(training), targets: withRole("target"), inputs: withRole("input") });
 });
-group.onchange = hideRunsRole;
+training.elements.splits.oninput = ({ target }) => hold({ splits: target.value });
+group.onchange = () => {
+  hold({ group: group.value });
+  hideRunsRole();
+};
 $("#validation").onclick = attempt(async () => {
+  hold({ shown_sensor: Number(chosenSensor()) });
   await report.show(`models/${chosenSensor()}/report`);
   $("#report").scrollIntoView();
 });
+
+attempt(async () => {
+  held = { ...held, ...(await loadPage()) };
+  restore(source, held.source);
+  if (held.splits) training.elements.splits.value = held.splits;
+  unfoldFilled(source);
+  unfoldFilled(training);
+  await openWatch(held.watch, (watch) => hold({ watch }));
+  reveal();
+  if (hasSensor(held.shown_sensor)) report.show(`models/${held.shown_sensor}/report`);
+  await Promise.all([reopenFiles(), jobs.resume()]);
+})();

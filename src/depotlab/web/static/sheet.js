@@ -1,7 +1,7 @@
 // One of the project's tables, to edit in place. A cell is saved when it is left, and a new row when that is left.
 import { get } from "./api.js";
 import { $, $$, attempt, button, element, latestOnly } from "./dom.js";
-import { change, projectPath, undo } from "./project.js";
+import { change, guardUnsaved, projectPath, undo } from "./project.js";
 
 const PAGE_ROWS = 100;
 const NEW_ROW = "new";
@@ -238,6 +238,7 @@ function turnTo(first) {
   return refresh();
 }
 
+guardUnsaved(() => !box.hidden && inputsOf(body).some(isTyped));
 search.oninput = attempt(() => turnTo(0));
 $("#earlier-rows").onclick = attempt(() => turnTo(start - PAGE_ROWS));
 $("#later-rows").onclick = attempt(() => turnTo(start + PAGE_ROWS));

@@ -1,5 +1,5 @@
 import { get } from "./api.js";
-import { $, attempt, button, element } from "./dom.js";
+import { $, attempt, button, element, toast } from "./dom.js";
 import { fill, restore, reveal, unfoldFilled, values } from "./forms.js";
 import { jobRunner } from "./job.js";
 import { deleteModel, modelName } from "./models.js";
@@ -8,16 +8,32 @@ import { Panel } from "./view.js";
 
 const outcome = new Panel($("#outcome"));
 const form = $("#training");
+let models = [];
+/** The number of the model whose report is on show. Without one, it is the evaluation of what the form holds. */
+let shownModel;
+
+const save = () => savePage({ ...values(form), shown_model: shownModel });
+
+function showResult() {
+  if (models.some(({ id }) => id === shownModel)) return outcome.show(`models/${shownModel}/report`);
+  return state.project ? outcome.show("evaluation", { project: state.project.id, ...values(form) }) : outcome.clear();
+}
+
+function chooseResult(model) {
+  shownModel = model;
+  save();
+  return showResult();
+}
 
 async function listKept() {
-  const models = (await get("models")).filter((model) => model.kind !== "sensor");
+  models = (await get("models")).filter((model) => model.kind !== "sensor");
   const uses = ({ id, gives_curves }) => [
     ...(gives_curves ? [element("a", { href: `/predict?model=${id}` }, "Predict with it"), " · "] : []),
-    button("Validation report", attempt(() => outcome.show(`models/${id}/report`)), "link"),
+    button("Validation report", attempt(() => chooseResult(id)), "link"),
     " · ",
     element("a", { href: `/api/models/${id}/file` }, "Download"),
     " · ",
-    button("Delete", attempt(() => deleteModel(id, listKept)), "link"),
+    button("Delete", attempt(() => deleteModel(id, () => listKept().then(showResult))), "link"),
   ];
   $("#models").replaceChildren(...models.map((model) => element("p", {}, element("b", {}, modelName(model)), ...uses(model))));
   $("#kept").hidden = !models.length;
@@ -29,22 +45,29 @@ function count() {
   $("#count").textContent = `Measured batches: ${leftOut ? `${all - leftOut} of ` : ""}${all}`;
 }
 
-const start = jobRunner(outcome, listKept);
+const jobs = jobRunner(outcome, async ({ job, model }) => {
+  shownModel = model ?? undefined;
+  save();
+  await listKept();
+  if (model) await outcome.show(`jobs/${job}/result`);
+  else if (!(await showResult()) && outcome.isEmpty) toast("The evaluation is finished. It shows with the batches and choices that it began with.");
+});
 form.oninput = () => {
   count();
-  savePage(values(form));
+  chooseResult(undefined);
 };
 form.onsubmit = attempt(({ submitter }) => {
   if (!state.project) return outcome.fail("There is no project yet. Add your batches on the Data page.");
-  return start("train", { project: state.project.id, evaluate: submitter.value === "evaluate", ...values(form) });
+  return jobs.start("train", { project: state.project.id, evaluate: submitter.value === "evaluate", ...values(form) });
 });
 withProject(async (project) => {
-  const saved = await loadPage();
+  const [saved] = await Promise.all([loadPage(), listKept()]);
   fill($("[name=leave_out]"), asOptions(measuredBatches()));
   fill($("[name=ignore]"), Object.entries(project?.labels ?? {}));
   restore(form, saved);
   unfoldFilled(form);
   reveal();
   count();
-});
-attempt(listKept)();
+  shownModel = saved?.shown_model;
+  await showResult();
+}).then(jobs.resume);

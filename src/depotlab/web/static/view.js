@@ -76,7 +76,7 @@ export class Panel {
 
   /**
    * Ask and show, and give the view; or nothing if a newer request has taken over. Requests go one at a time and
-   * those overtaken while waiting are dropped, so a dragged slider never builds a backlog.
+   * those overtaken while waiting are dropped, so a dragged slider never builds a backlog. An empty reply clears it.
    */
   show(path, body, { onProblem } = {}) {
     const number = ++this.#newest;
@@ -85,7 +85,8 @@ export class Panel {
       if (number !== this.#newest) return undefined;
       try {
         const view = await post(path, body);
-        await this.#render(view, number, { path, body });
+        if (view) await this.#render(view, number, { path, body });
+        else if (number === this.#newest) this.clear();
         return number === this.#newest ? view : undefined;
       } catch (error) {
         if (number === this.#newest && !onProblem?.(error)) this.fail(error.message);

@@ -11,9 +11,13 @@ const live = new Panel($("#live"), { open: 0 });
 let [sensors, shown, shownRevision, isLoading] = [[], undefined, undefined, false];
 // Without a choice, the page follows the watch that was started last.
 let chosen = Number(new URLSearchParams(location.search).get("watch"));
+/** What the form holds while that is not yet a watch, and who is told of it. */
+let draft;
+let onDraft;
 
 export const chosenSensor = () => form.elements.model.value;
 const sensorNumbered = (id) => sensors.find((sensor) => sensor.id === Number(id));
+export const hasSensor = (id) => Boolean(sensorNumbered(id));
 
 function typedLimits() {
   const ends = (row) => $$("input", row).map((input) => valueOf(input) ?? null);
@@ -36,14 +40,13 @@ export async function listSensors() {
   listLimits();
 }
 
-function fillForm(watch) {
-  if (!sensorNumbered(watch.model)) return;
-  form.elements.model.value = watch.model;
-  form.elements.path.value = watch.path;
-  form.elements.process.value = watch.process ?? "";
-  // A watch finds its own log again, and another folder must not inherit it.
-  form.elements.log.value = "";
-  listLimits(watch.limits);
+function fillForm({ model, path = "", process, log = "", limits }) {
+  if (!sensorNumbered(model)) return;
+  form.elements.model.value = model;
+  form.elements.path.value = path;
+  form.elements.process.value = process ?? "";
+  form.elements.log.value = log;
+  listLimits(limits);
 }
 
 function describe(watch, status) {
@@ -86,7 +89,8 @@ async function show(status) {
   if (!watch) return;
   if (watch.id !== shown?.id) {
     live.clear();
-    fillForm(watch);
+    // A watch finds its own log again, and another folder must not inherit it.
+    if (!draft) fillForm({ ...watch, log: "" });
     shownRevision = undefined;
   }
   shown = watch;
@@ -101,18 +105,38 @@ async function show(status) {
   isLoading = false;
 }
 
-function start(settings) {
+const typedSettings = () => ({ ...values(form), limits: typedLimits() });
+
+function setDraft(settings) {
+  draft = settings;
+  onDraft(draft);
+}
+
+async function start(settings) {
   chosen = undefined;
-  return changeWatch("sensor/watch", settings, "PUT").then(() => scrollTo(0, 0));
+  await changeWatch("sensor/watch", settings, "PUT");
+  setDraft(undefined);
+  fillForm({ ...settings, log: "" });
+  scrollTo(0, 0);
+}
+
+/** Show the sensors and the watch. `saved` is the draft that `keep` was last given. */
+export async function openWatch(saved, keep) {
+  onDraft = keep;
+  draft = saved;
+  await listSensors();
+  if (draft) fillForm(draft);
+  withWatch(show);
 }
 
 form.elements.model.onchange = () => listLimits();
-form.onsubmit = attempt(() => start({ ...values(form), limits: typedLimits() }));
+form.oninput = () => setDraft(typedSettings());
+form.onsubmit = attempt(() => start(typedSettings()));
 $("#resume").onclick = attempt(() => start(settingsOf(shown)));
 $("#stop").onclick = attempt(() => changeWatch("sensor/watch", undefined, "DELETE"));
 $("#shown").onchange = ({ target }) => {
   chosen = Number(target.value);
+  setDraft(undefined);
   return refresh();
 };
 $("#forget").onclick = attempt(() => deleteModel(chosenSensor(), listSensors));
-attempt(() => listSensors().then(() => withWatch(show)))();
