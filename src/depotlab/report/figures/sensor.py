@@ -7,7 +7,7 @@ import pandas as pd
 
 from depotlab.report.describing import describe
 from depotlab.report.description import Axis, Figure, Panel, sentences
-from depotlab.report.marks import Band, Bars, HeatMap, Line, Points
+from depotlab.report.marks import Band, Bars, HeatMap, Line, Mark, Points
 from depotlab.report.palette import INK, ORANGE
 from depotlab.report.parts import agreement, limit_rules, rows_axis
 from depotlab.sensor import History, Readings, SensorReport
@@ -45,11 +45,11 @@ def _spectrum(result: SensorReport, row: int) -> Panel:
     spectrum = result.mean_spectrum
     room = 0.05 * np.ptp(spectrum) or 1
     ends = np.array([spectrum.min() - room, spectrum.max() + room])
-    marks = [
-        HeatMap(sensor.axis, ends, result.region_shares[[row, row]], 0, TOP_OF_SHADING),
-        Line(sensor.axis, spectrum, 1, colour=INK),
-    ]
-    caption = f"darker regions count more for {sensor.targets[row]}"
+    marks: list[Mark] = [Line(sensor.axis, spectrum, 1, colour=INK)]
+    caption = f"no region is singled out for {sensor.targets[row]}"
+    if np.ptp(result.region_shares[row]):
+        marks.insert(0, HeatMap(sensor.axis, ends, result.region_shares[[row, row]], 0, TOP_OF_SHADING))
+        caption = f"darker regions count more for {sensor.targets[row]}"
     return Panel("Mean spectrum", Axis(AXIS_TITLES[sensor.unit]), Axis("", *ends), marks, caption)
 
 
