@@ -40,7 +40,7 @@ def fit(
         progress: Called with a task, the steps done and their total.
 
     Returns:
-        Every law on every curve, best first by AICc: the miss in points of release, t50 and t80 in days, and each
+        Every law on every curve, best first: the miss in points of release, t50 and t80 in days, and each
         parameter with its 90% interval. `best` names each curve's law.
 
     Example:

@@ -109,9 +109,10 @@ class Fits(Result):
 
     @cached_property
     def _rivals(self) -> pd.DataFrame:
-        """Each curve's best fit, and the others to the same points."""
+        """Each curve's best fit, and the others to the same points that were not passed over for it."""
         fitted = self.table.dropna(subset="rmse_pct")
-        return fitted[fitted["points"] == fitted.groupby("formulation")["points"].transform("first")]
+        has_same_points = fitted["points"] == fitted.groupby("formulation")["points"].transform("first")
+        return fitted[has_same_points & ~(fitted["delta_aicc"] < 0)]
 
     @cached_property
     def _rows(self) -> dict[str, int]:
@@ -130,7 +131,7 @@ class Fits(Result):
         lead = "No law could be fitted."
         if len(best):
             measure = f"RMSE, the median of {len(best):,} curves" if len(best) > 1 else "RMSE"
-            lead = f"The best law by AICc misses the points by {best['rmse_pct'].median():.2g} points ({measure})."
+            lead = f"The best law misses the points by {best['rmse_pct'].median():.2g} points ({measure})."
         tables = {"Best law of each curve": self._readable(best.head(SHOWN_ROWS), _BEST_HEADERS)}
         if len(self.curves) <= DETAILED_CURVES:
             for name, rows in self.table.groupby("formulation", sort=False):
@@ -162,12 +163,10 @@ class Fits(Result):
         close = rivals["formulation"][rivals["delta_aicc"] < CLOSE_AICC].unique()
         if len(close):
             notes.append(f"Another law fits about as well (AICc within {CLOSE_AICC:g}) for {listed(close)}.")
-        chosen_rmse = rivals["formulation"].map(best.set_index("formulation")["rmse_pct"])
-        is_far_closer = (3 * rivals["rmse_pct"] < chosen_rmse) & (chosen_rmse > NOTABLE_PCT / 2)
-        closer = rivals["formulation"][is_far_closer].unique()
-        if len(closer):
-            notes.append(f"A law with more parameters fits far closer, but needs more points to win: {listed(closer)}.")
-        if len(self._rivals) < self.table["rmse_pct"].count():
+        overruled = best["formulation"][best["formulation"].isin(self.table.query("delta_aicc < 0")["formulation"])]
+        if len(overruled):
+            notes.append(f"AICc alone would keep a smaller law that fits significantly worse for {listed(overruled)}.")
+        if self.table.dropna(subset="rmse_pct").groupby("formulation")["points"].nunique().gt(1).any():
             notes.append("Power laws are fitted to the first 60% only, and ranked only among fits to the same points.")
         fitted = [curve for curve in self.curves if curve.name in self.best]
         short = [curve.name for curve in fitted if curve.release_pct.max() < FINISHED_PCT]

@@ -9,6 +9,7 @@ import pandas as pd
 from depotlab.core.curves import Curve
 from depotlab.core.errors import InputError, unknown_choice
 from depotlab.core.progress import Progress, silent
+from depotlab.kinetics.choosing import best_first
 from depotlab.kinetics.estimates import Chunk, Estimates
 from depotlab.kinetics.fits import Fits, LawFits
 from depotlab.kinetics.law import Law
@@ -94,15 +95,6 @@ def _with_mechanism(table: pd.DataFrame, geometry: str) -> pd.DataFrame:
 
 
 def _ranked(table: pd.DataFrame, curves: Sequence[Curve]) -> pd.DataFrame:
-    """AICc compares only fits to the same points, so the best law is the best of those fitted to the most."""
-    table = table.rename_axis("curve").reset_index()
-    ranking = table.assign(
-        unfitted=table["rmse_pct"].isna(),
-        size=table["parameters"].where(table["aicc"].isna(), 0),
-        fewer=-table["points"],
-    ).sort_values(["curve", "unfitted", "fewer", "size", "aicc", "rmse_pct"], kind="stable")
-    table = table.loc[ranking.index].reset_index(drop=True)
-    table.insert(4, "best", ~table["curve"].duplicated() & table["rmse_pct"].notna())
-    table.insert(5, "delta_aicc", table["aicc"] - table.groupby(["curve", "points"])["aicc"].transform("min"))
+    table = best_first(table.rename_axis("curve").reset_index())
     table.insert(0, "formulation", np.array([curve.name for curve in curves], object)[table["curve"]])
     return table.drop(columns=["curve", "parameters"])
