@@ -83,6 +83,13 @@ def test_downloads_are_in_words_and_keep_every_digit_of_the_inputs(client, tmp_p
         ("fit", {"project": 99}, "no project 99"),
         ("fit", {"project": 1, "lagg": True}, "lagg"),
         ("design", {"brief": {"drug": "risperidone"}}, "no target"),
+        ("design", {"brief": {"steady": {"total_pct": 80}}}, "Steady release needs its number of days"),
+        ("design", {"brief": {"vary": {"Size (nm)": [200]}}}, "is kept as Particle size (µm)"),
+        ("design", {"brief": {"vary": {"particle_size_um": [20], "Size (µm)": [30]}}}, "among the settings already"),
+        ("design", {"brief": {"steady": {"days": 28}, "vary": {"Temperature (°C)": [30]}}}, "belongs to the test"),
+        ("space", {"project": 1, "brief": "", "first": "", "second": "", "level_pct": 180}, "The chance (%) should"),
+        ("sensor/train", {"targets": ["y"], "splits": 2.5}, "should be a whole number"),
+        ("spec", {"project": 1, "leave_out": ["RIS-01", "RIS-02", "RIS-03", "RIS-04"]}, "Tick some"),
         (
             "implant/predict",
             {"drug": {"name": "ENG"}, "excipient": "glycerol", "tube": {"wall_um": 70, "length_mm": 1, "load_mg": 99}},

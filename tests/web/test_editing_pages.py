@@ -311,3 +311,45 @@ def test_a_reload_asks_first_only_while_a_value_is_unsaved(page, server):
     page.reload()
     expect(cell).to_have_value("3.3")
     assert len(page.context.times_held_back) == 2
+
+
+@pytest.mark.parametrize("held_ms", [0, 400])
+def test_a_link_does_not_leave_a_refused_cell_unsaid(page, held_ms):
+    with_example(page, "/data")
+    page.locator("#tabs").get_by_text("Recipes").click()
+    page.get_by_label("Encapsulation (%) of RIS-01").fill("691")
+    page.get_by_text("Next: predict").click(delay=held_ms)
+    expect(page.locator("#toast")).to_contain_text("691")
+    settled(page)
+    assert page.url.endswith("/data")
+    page.get_by_text("Next: predict").click()
+    page.wait_for_url("**/predict")
+
+
+def test_a_cell_that_got_no_answer_is_marked_and_can_be_sent_again(page, server):
+    with_example(page, "/data")
+    page.locator("#tabs").get_by_text("Recipes").click()
+    cell = page.get_by_label("Encapsulation (%) of RIS-01")
+    cell.fill("77")
+    server.kill()
+    cell.press("Enter")
+    expect(cell).to_have_attribute("aria-invalid", "true")
+    server.start()
+    cell.press("Enter")
+    expect(page.locator("#toast")).to_contain_text("Saved")
+    assert saved(server).recipes.encapsulation_pct[0] == 77
+
+
+def test_a_point_that_is_typed_and_not_added_outlives_a_reload(page):
+    with_example(page, "/data")
+    page.locator("#point [name=formulation]").select_option("RIS-02")
+    page.locator("#point [name=time_days]").fill("56")
+    page.locator("#point [name=release_pct]").fill("97 98")
+    page.reload()
+    expect(page.locator("#point [name=release_pct]")).to_have_value("97 98")
+    expect(page.locator("#point [name=formulation]")).to_have_value("RIS-02")
+    page.get_by_text("Add the point").click()
+    expect(page.locator("#toast")).to_contain_text("Saved day 56 of RIS-02")
+    page.reload()
+    settled(page)
+    expect(page.locator("#point [name=release_pct]")).to_have_value("")

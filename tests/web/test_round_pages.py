@@ -176,3 +176,22 @@ def test_messages_on_the_design_page_show_no_code(page):
     expect(page.locator("#proposal .error")).to_have_text(
         "There is no target: give a window, a batch to match, steady release or plasma levels."
     )
+
+
+def test_settings_and_goals_may_be_named_as_a_workbook_heads_them(page, server):
+    with_example(page, "/design")
+    page.get_by_label("Encapsulation (%), from").fill("")
+    page.get_by_label("Encapsulation (%), to").fill("")
+    page.get_by_text("Add a setting of your own").click()
+    page.locator("#own-name").fill("PVA (%)")
+    page.locator("#own-range").click()
+    page.get_by_label("PVA (%), from").fill("0.5")
+    page.get_by_label("PVA (%), to").fill("2")
+    page.locator("#add-goal").click()
+    page.get_by_label("What is measured").fill("EE (%)")
+    page.get_by_label("At least", exact=True).fill("75")
+    page.locator("#propose").click()
+    expect(page.locator("#keep")).to_be_visible()
+    brief = list(saved(server).briefs.values())[-1]
+    assert brief["vary"]["pva_pct"] == {"min": 0.5, "max": 2}
+    assert brief["goal"] == [{"column": "encapsulation_pct", "min": 75}]

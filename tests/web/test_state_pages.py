@@ -130,7 +130,17 @@ def test_a_trained_models_report_outlives_a_restart_and_goes_with_the_model(page
     server.start()
     page.reload()
     expect(page.locator("#outcome .lead")).to_contain_text("The model of Example")
+    assert "SIM-30" in downloaded(page, "#outcome", "Report").read_text("utf-8")
     page.locator("#models").get_by_text("Delete").click()
+    expect(page.locator("#outcome .empty")).to_be_visible()
+
+
+def test_a_model_is_not_shown_as_that_of_the_project_that_was_switched_to(page):
+    page.request.post("/api/projects", data={"name": "Other", "example": "risperidone"})
+    with_example(page, "/train", "laboratory")
+    page.get_by_text("Train and keep").click()
+    page.locator("#project").select_option(label="Other")
+    expect(page.locator("#toast")).to_contain_text("Model no. 1 is trained and kept")
     expect(page.locator("#outcome .empty")).to_be_visible()
 
 
@@ -165,6 +175,16 @@ def test_the_sensor_page_comes_back_as_it_was_left(page, server, examples):
     settled(page, "sensor-after-restart")
     page.get_by_label("A table of spectra").set_input_files(spectra)
     expect(strength).to_have_value("")
+
+    page.get_by_text("Train the sensor").click()
+    expect(page.locator("#whose")).to_contain_text("no. 2")
+    page.reload()
+    expect(page.locator("#watch [name=model]")).to_have_value("2")
+    page.locator("#forget").click()
+    expect(page.locator("#report .empty")).to_be_visible()
+    page.reload()
+    expect(page.locator("#watch [name=model]")).to_have_value("1")
+    expect(page.get_by_label("to watch")).to_have_value("line 2")
 
 
 def test_a_damaged_revision_opens_the_last_good_one_and_says_so(page, server):

@@ -95,7 +95,7 @@ def checked_times(times_days: ArrayLike) -> Floats:
     except (TypeError, ValueError) as error:
         raise InputError(f"times_days is {times_days!r}, expected numbers of days such as [1, 3, 7].") from error
     if not len(times):
-        raise InputError("times_days is empty, expected numbers of days such as [1, 3, 7].")
+        raise InputError("times_days is empty, expected at least one day.")
     bad = times[~((times >= 0) & (times <= MAX_DAYS))]
     if len(bad):
         raise InputError(f"times_days holds {bad[0]:g}, expected 0 to {MAX_DAYS:,.0f} days.")

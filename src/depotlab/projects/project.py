@@ -15,6 +15,7 @@ from depotlab.correlation import Correlation
 from depotlab.design import read_brief
 from depotlab.projects import merging
 from depotlab.projects.spelling import Spellings
+from depotlab.projects.typed_briefs import with_headers_read
 from depotlab.tables import Understood, read_formulations, read_measurements, settled, workbook_bytes
 
 MAX_BATCHES = 5_000
@@ -171,8 +172,9 @@ class Project:
         return replace(self, **changed)
 
     def with_brief(self, name: str, brief: Mapping[str, Any], basis: Basis | None = None) -> "Project":
-        """A brief replaces the one of its name, and comes last. Its grades get their full names."""
-        kept = in_saved_form(read_brief(brief).model_dump(mode="json", exclude_unset=True))
+        """A brief replaces the one of its name, and comes last. Its grades and columns get their saved names."""
+        checked = read_brief(with_headers_read(brief, self.recipes.columns.tolist()))
+        kept = in_saved_form(checked.model_dump(mode="json", exclude_unset=True))
         others = {key: item for key, item in self.briefs.items() if key != name}
         # An earlier proposal answered the earlier brief.
         basis = basis or replace(self.basis_of(name), proposal=None)
@@ -208,6 +210,13 @@ class Project:
     def leaving_out(self, batches: Collection[str]) -> "Project":
         """The recipes and release of all the other batches."""
         return self.only(set(self.batches) - set(batches)) if batches else self
+
+    def chosen(self, left_out: Collection[str]) -> "Project":
+        """As `leaving_out`, for a job that needs a measured batch."""
+        others = self.leaving_out(left_out)
+        if others.release.empty and not self.release.empty:
+            raise InputError("Every measured batch is left out. Tick some.")
+        return others
 
     def without_columns(self, columns: Collection[str]) -> "Project":
         """With recipes that lack some columns, and so also those that the columns would give back."""

@@ -53,7 +53,7 @@ def propose(
 ) -> Proposal:
     """The next round for a brief. Its batches get names that the project has never used."""
     saved_brief = project.with_brief(name, brief).briefs[name]
-    batches = learned_from(project, brief, basis)
+    batches = learned_from(project, saved_brief, basis)
     used_names = [*project.spellings.names, *(proposed for made in project.rounds for proposed in made.names)]
     design = design_batches(
         saved_brief, batches.formulations(), batches.measured(), model, seed=seed, reserved_names=used_names

@@ -17,13 +17,14 @@ from depotlab.projects.project import Project
 from depotlab.projects.proposals import Proposal
 from depotlab.projects.revisions import content_of, project_in
 from depotlab.projects.stored_tables import DAMAGE, packed, unpacked
+from depotlab.projects.trainings import TrainingRecord
 from depotlab.tables import is_house_style
 
 FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"dplb")
 KEPT_REVISIONS = 100
 KEPT_EVALUATIONS = 20
-# Version 1 lacks the last five tables, so the same statements make a new file and upgrade an old one.
+# Version 1 lacks the last six tables, so the same statements make a new file and upgrade an old one.
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS projects (id INTEGER PRIMARY KEY, name TEXT NOT NULL, deleted INTEGER NOT NULL DEFAULT 0);
@@ -41,6 +42,7 @@ CREATE TABLE IF NOT EXISTS proposals (id INTEGER PRIMARY KEY, project INTEGER NO
 CREATE TABLE IF NOT EXISTS pages (
     project INTEGER NOT NULL, page TEXT NOT NULL, state BLOB NOT NULL, PRIMARY KEY (project, page));
 CREATE TABLE IF NOT EXISTS evaluations (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, content BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS trainings (model INTEGER PRIMARY KEY, content BLOB NOT NULL);
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
@@ -221,14 +223,24 @@ class Store:
             database.executemany("DELETE FROM meanings WHERE header = ?", [[header] for header in instead_of])
             database.executemany("INSERT OR REPLACE INTO meanings VALUES (?, ?)", lasting)
 
-    def add_model(self, name: str, kind: str, content: bytes) -> int:
-        """Keep a model file's bytes."""
+    def add_model(self, name: str, kind: str, content: bytes, record: TrainingRecord | None = None) -> int:
+        """Keep a model file's bytes, and give its number."""
         with self._saving() as database:
             # Deleted models give up their space, and keep their numbers, by which logs and links name them.
             database.execute("UPDATE models SET content = x'' WHERE deleted")
-            return (
-                database.execute("INSERT INTO models VALUES (NULL, ?, ?, ?, 0)", [name, kind, content]).lastrowid or 0
-            )
+            database.execute("DELETE FROM trainings WHERE model IN (SELECT id FROM models WHERE deleted)")
+            added = database.execute("INSERT INTO models VALUES (NULL, ?, ?, ?, 0)", [name, kind, content])
+            if record is not None:
+                database.execute("INSERT INTO trainings VALUES (?, ?)", [added.lastrowid, packed(record.to_json())])
+            return added.lastrowid or 0
+
+    def training_record(self, model_id: int) -> TrainingRecord | None:
+        """A model of format version 1 has none, and a damaged one counts as none."""
+        rows = self._rows("trainings", "SELECT content FROM trainings WHERE model = ?", model_id)
+        try:
+            return TrainingRecord.from_json(unpacked(rows[0][0])) if rows else None
+        except DAMAGE:
+            return None
 
     def set_model_deleted(self, model_id: int, deleted: bool) -> None:
         """It can be brought back until another model is kept."""

@@ -15,6 +15,7 @@ from depotlab.core.files import write_atomically
 from depotlab.models.kinds import curve_model, load_model, shipped_names
 from depotlab.models.protocols import CurveModel
 from depotlab.projects import Project, Store
+from depotlab.projects.trainings import TrainingRecord
 from depotlab.sensor import load_sensor
 from depotlab.tables import Source
 from depotlab.web.jobs import Job
@@ -70,12 +71,12 @@ class Workbench:
             raise InputError("That job is no longer known. Start it again.")
         return self.jobs[key]
 
-    def keep_model(self, name: str, kind: str, model: Any) -> int:
+    def keep_model(self, name: str, kind: str, model: Any, record: TrainingRecord) -> int:
         """Put anything with `save` into the store, and give its number."""
         draft = model.save(Path(self._scratch.name, secrets.token_hex(8)))
         content = draft.read_bytes()
         draft.unlink()
-        return self.store.add_model(name, kind, content)
+        return self.store.add_model(name, kind, content, record)
 
     def model_file(self, model_id: int) -> Path:
         """Of a stored model."""

@@ -127,7 +127,7 @@ def _measured(project: Project) -> pd.DataFrame:
 
 @router.post("/fit", response_model=View)
 def fit(asked: Fit, bench: Bench, form: Format = "view") -> Any:
-    """Kinetic laws, ranked by AICc."""
+    """Kinetic laws, best first."""
     project = bench.project(asked.project)
     points = _measured(project.only([asked.batch]) if asked.batch else project)
     result = depotlab.fit(points, asked.laws, lag=asked.lag, plateau=asked.plateau, geometry=asked.geometry)
@@ -148,7 +148,7 @@ def compare(asked: Compare, bench: Bench, form: Format = "view") -> Any:
 @router.post("/effects", response_model=View)
 def effects(asked: Effects, bench: Bench, form: Format = "view") -> Any:
     """What each setting does to burst, t50, t80 and each outcome."""
-    project = bench.project(asked.project).leaving_out(asked.leave_out)
+    project = bench.project(asked.project).chosen(asked.leave_out)
     points = _measured(project)
     if project.recipes.empty:
         raise InputError("The batches have no recipes yet. Add them on the Data page.")
@@ -169,7 +169,7 @@ def accelerate(asked: Accelerate, bench: Bench, form: Format = "view") -> Any:
 def spec(asked: Spec, bench: Bench, form: Format = "view") -> Any:
     """Sampling times and limits, with the chance that a future lot passes. `extra.windows` has them for a brief."""
     project = bench.project(asked.project)
-    points = _measured(project.leaving_out(asked.leave_out))
+    points = _measured(project.chosen(asked.leave_out))
     result = depotlab.spec(
         points,
         times_days=asked.times_days or None,

@@ -14,6 +14,7 @@ from depotlab.projects import Project, progress, rounds
 from depotlab.projects.predicting import usual_model
 from depotlab.projects.project import Basis
 from depotlab.projects.proposals import Proposal
+from depotlab.projects.typed_briefs import with_headers_read
 from depotlab.web.api.predict import Modelled
 from depotlab.web.api.projects import Content
 from depotlab.web.bench import Bench, Workbench
@@ -86,7 +87,7 @@ def kept_proposal(key: str, bench: Workbench) -> Kept | None:
 @router.post("/brief")
 def brief_file(asked: dict[str, Any]) -> Response:
     """A brief as the TOML file that `depotlab design` takes."""
-    return download(read_brief(asked).to_toml().encode(), "brief", "toml")
+    return download(read_brief(with_headers_read(asked, [])).to_toml().encode(), "brief", "toml")
 
 
 @router.get("/projects/{project_id}/first-brief")

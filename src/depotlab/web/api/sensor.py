@@ -8,6 +8,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, BeforeValidator
 
 from depotlab.core.errors import InputError
+from depotlab.projects.trainings import TrainingRecord
 from depotlab.report.words import in_words
 from depotlab.sensor import SensorReport, read_spectra, train_sensor
 from depotlab.sensor.dataset import likely_roles
@@ -97,9 +98,9 @@ def sensor_train(asked: SensorTraining, bench: Bench) -> Status:
     work = partial(train_sensor, asked.source(bench), **settings, **asked.tables(bench))
     name = asked.path.name if asked.path else bench.upload(asked.upload or "").label
 
-    def finish(report: SensorReport, _: list[str]) -> Finished:
-        return Finished(report, bench.keep_model(name, "sensor", report))
+    record = {"Spectra": name, **settings}
 
-    return job_status(
-        bench.start(asked.model_dump_json(), lambda: Job(work, {"Spectra": name, **settings}, finish)), bench
-    )
+    def finish(report: SensorReport, remarks: list[str]) -> Finished:
+        return Finished(report, bench.keep_model(name, "sensor", report, TrainingRecord(record, remarks)))
+
+    return job_status(bench.start(asked.model_dump_json(), lambda: Job(work, record, finish)), bench)

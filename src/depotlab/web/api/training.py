@@ -16,6 +16,7 @@ from depotlab.models.card import ModelCard, read_card
 from depotlab.models.kinds import gives_curves
 from depotlab.projects import Project
 from depotlab.projects.evaluations import KeptEvaluation, evaluation_key
+from depotlab.projects.trainings import TrainingRecord
 from depotlab.report.words import in_words
 from depotlab.web.bench import Bench
 from depotlab.web.jobs import Finished, Job, State
@@ -34,10 +35,6 @@ class Training(Asked):
     leave_out: list[str] = Field([], description="Batches not to train on.")
     ignore: list[str] = Field([], description="Columns of the recipes not to train on.")
     seed: Seed = 0
-
-    def batches(self, bench: Bench) -> Project:
-        """The chosen batches and columns."""
-        return bench.store.load(self.project).leaving_out(self.leave_out).without_columns(self.ignore)
 
     def settings(self) -> dict[str, Any]:
         """As `evaluate` or `train` takes them."""
@@ -73,7 +70,7 @@ class Stored(BaseModel):
 @router.post("/train")
 def train(asked: Training, bench: Bench) -> Status:
     """Start training or evaluating. The model or the evaluation is kept in the project file."""
-    batches = asked.batches(bench)
+    batches = bench.store.load(asked.project).chosen(asked.leave_out).without_columns(asked.ignore)
     if batches.recipes.empty or batches.release.empty:
         raise InputError("Training needs recipes and their measured release. Add them on the Data page.")
 
@@ -82,8 +79,8 @@ def train(asked: Training, bench: Bench) -> Status:
         bench.store.keep_evaluation(key, KeptEvaluation(evaluation, remarks))
         return Finished(evaluation)
 
-    def keep_model(model: Any, _: list[str]) -> Finished:
-        model_id = bench.keep_model(batches.name, asked.kind, model)
+    def keep_model(model: Any, remarks: list[str]) -> Finished:
+        model_id = bench.keep_model(batches.name, asked.kind, model, TrainingRecord(asked.record(batches), remarks))
         return Finished(_named(read_card(bench.model_file(model_id)), batches.name), model_id)
 
     function = depotlab.evaluate if asked.evaluate else depotlab.train
@@ -96,7 +93,7 @@ def train(asked: Training, bench: Bench) -> Status:
 @router.post("/evaluation", response_model=View | None)
 def kept_evaluation(asked: Training, bench: Bench, form: Format = "view") -> Any:
     """The evaluation of these very batches and choices, if one was made. It starts no work."""
-    batches = asked.batches(bench)
+    batches = bench.store.load(asked.project).leaving_out(asked.leave_out).without_columns(asked.ignore)
     kept = bench.store.evaluation(evaluation_key(batches, asked.kind, asked.split, asked.seed))
     if kept is None:
         return None
@@ -154,11 +151,16 @@ def model_file(model_id: int, bench: Bench) -> Response:
 def model_report(model_id: int, bench: Bench, form: Format = "view") -> Any:
     """A stored model's or sensor's validation report, as training gave it."""
     report = depotlab.read_report(bench.model_file(model_id))
-    name = next(name for id_, name, _ in bench.store.models() if id_ == model_id)
-    record = {"Trained on": name, "Number": model_id}
+    name = next((name for id_, name, _ in bench.store.models() if id_ == model_id), None)
+    if name is None:
+        raise InputError(f"Model no. {model_id} has just been deleted.")
+    training = bench.store.training_record(model_id) or TrainingRecord({"Trained on": name}, [])
+    record = {**training.inputs, "Number": model_id}
     if isinstance(report, ModelCard):
-        return shown(bench.results, _named(report, name), form, {**record, "Seed": report.stored.seed})
-    return shown(bench.results, report, form, {**record, "Seed": report.sensor.seed})
+        return _with_remarks(
+            _named(report, name), {**record, "seed": report.stored.seed}, training.remarks, form, bench
+        )
+    return _with_remarks(report, {**record, "seed": report.sensor.seed}, training.remarks, form, bench)
 
 
 @router.put("/models/{model_id}/deleted/{deleted}")

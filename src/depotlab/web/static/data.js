@@ -1,6 +1,6 @@
 import { download } from "./api.js";
 import { $, $$, attempt, roundDay } from "./dom.js";
-import { choose, fill, values } from "./forms.js";
+import { choose, fill, restore, values } from "./forms.js";
 import { asOptions, change, isMeasured, loadPage, measuredBatches, projectPath, savePage, state, withProject } from "./project.js";
 import { isReading, onReading, readAgain } from "./reading.js";
 import { showSheet } from "./sheet.js";
@@ -41,9 +41,12 @@ function showTab(isAnotherProject = false) {
   return Promise.all(shown);
 }
 
+/** A point that is typed and not yet added is kept with the page. */
+const keepPage = () => savePage({ tab, point: point.release_pct.value ? values($("#point")) : undefined });
+
 function openTab(name) {
   tab = name;
-  savePage({ tab });
+  keepPage();
   return showTab();
 }
 
@@ -69,8 +72,10 @@ $("#point").onsubmit = attempt(async ({ target }) => {
   const typed = values(target);
   if (!(await change({ point: { ...typed, existing: "ask" } }, `Saved day ${typed.time_days} of ${typed.formulation}.`))) return;
   point.release_pct.value = "";
+  keepPage();
   point.formulation.focus();
 });
+$("#point").oninput = keepPage;
 batchToChange.onchange = listDays;
 $("#delete").onsubmit = attempt(({ target }) => {
   const { what } = values(target);
@@ -95,8 +100,13 @@ onReading((wasSaved) => {
 });
 
 withProject(async (project, isAnother) => {
-  if (isAnother) tab = (await loadPage())?.tab ?? "curves";
+  const saved = isAnother ? await loadPage() : undefined;
+  if (isAnother) {
+    tab = saved?.tab ?? "curves";
+    $("#point").reset();
+  }
   listBatches(isAnother);
+  if (project?.batches.includes(saved?.point?.formulation)) restore($("#point"), saved.point);
   $("#export").href = `/api/${projectPath()}/workbook`;
   $("#export-accelerated").hidden = !hasTable("accelerated");
   readAgain();

@@ -4,7 +4,10 @@ import { $, $$, attempt } from "./dom.js";
 
 const KEY = `job of ${location.pathname}`;
 
-/** `onDone` is given the finished job's status. `resume` follows a job that this tab started before the page was left. */
+/**
+ * `onDone` is given the number of any model that the job stored, and the request that started it.
+ * `resume` follows a job that this tab started before the page was left.
+ */
 export function jobRunner(panel, onDone) {
   const box = $("#job");
   function setBusy(busy) {
@@ -15,8 +18,8 @@ export function jobRunner(panel, onDone) {
     setBusy(false);
     sessionStorage.removeItem(KEY);
   }
-  async function track(job) {
-    sessionStorage[KEY] = job;
+  async function track({ job, body }) {
+    sessionStorage[KEY] = JSON.stringify({ job, body });
     $("button", box).onclick = attempt(() => post(`jobs/${job}`, undefined, "DELETE"));
     let status = await get(`jobs/${job}`);
     while (status.state === "running") {
@@ -28,20 +31,26 @@ export function jobRunner(panel, onDone) {
       status = await get(`jobs/${job}`);
     }
     forget();
-    if (status.state === "done") await onDone(status);
+    if (status.state === "done") await onDone(status.model ?? undefined, body);
     else panel.fail(status.message, status.state === "failed" ? "error" : "notice");
   }
   async function start(path, body) {
     panel.clear();
     setBusy(true);
     try {
-      await track((await post(path, body)).job);
+      await track({ job: (await post(path, body)).job, body });
     } catch (error) {
       setBusy(false);
       panel.fail(error.message);
     }
   }
   // After a restart of the workbench an old job is unknown, and there is nothing to show.
-  const resume = () => sessionStorage[KEY] && track(sessionStorage[KEY]).catch(forget);
+  async function resume() {
+    try {
+      if (sessionStorage[KEY]) await track(JSON.parse(sessionStorage[KEY]));
+    } catch {
+      forget();
+    }
+  }
   return { start, resume };
 }

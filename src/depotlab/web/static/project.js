@@ -12,6 +12,8 @@ export const state = { project: null, all: [] };
 const listeners = [];
 let changes = Promise.resolve();
 let changesWaiting = 0;
+/** Whether a change has gone unsaved since the user last pressed a key or the mouse. */
+let hasJustFailed = false;
 let announcedId;
 let unsavedPage;
 
@@ -93,6 +95,7 @@ async function saveAndShow(what, message, path) {
     saved = await send(path, typeof what === "function" ? await what() : what, message);
   } finally {
     changesWaiting--;
+    hasJustFailed ||= !saved;
   }
   if (saved && state.project?.id === saved.id) await announce(saved);
   return saved;
@@ -109,12 +112,14 @@ export function change(what, message, path = "changes") {
   return saving;
 }
 
+for (const type of ["pointerdown", "keydown"]) addEventListener(type, () => (hasJustFailed = false), { capture: true });
+
 // A click on a link also saves the cell that it leaves. The next page, or the export, must have that change.
 addEventListener("click", (event) => {
   const link = event.target.closest("a[href^='/']");
-  if (!link || !changesWaiting || event.ctrlKey || event.metaKey) return;
+  if (!link || !(changesWaiting || hasJustFailed) || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  changes.then(() => $("#toast").className !== "bad" && location.assign(link.href));
+  changes.then(() => hasJustFailed || location.assign(link.href));
 });
 
 /** Have the browser ask before the page is closed or reloaded, while `isUnsaved` says so. */
@@ -132,8 +137,9 @@ export async function undo() {
 export const loadPage = async () => (unsavedPage?.path === pagePath() ? unsavedPage.held : get(pagePath()));
 
 const sendPage = latestOnly(async (page) => {
-  await putSurely(page.path, page.held).catch(() => {});
-  if (unsavedPage === page) unsavedPage = undefined;
+  // With no answer it stays unsaved, and is sent again when the page is left.
+  const reply = await putSurely(page.path, page.held).catch(() => undefined);
+  if (reply && unsavedPage === page) unsavedPage = undefined;
 });
 
 /** Keep what a page's form holds, so that Reload, Back and a restart show it again. It waits until the inputs rest. */

@@ -3,9 +3,10 @@ import { post, upload } from "./api.js";
 import { $, $$, attempt, element } from "./dom.js";
 import { choose, fill, restore, reveal, unfoldFilled, values } from "./forms.js";
 import { jobRunner } from "./job.js";
+import { deleteModel } from "./models.js";
 import { loadPage, savePage } from "./project.js";
 import { Panel } from "./view.js";
-import { chosenSensor, hasSensor, listSensors, openWatch } from "./watch.js";
+import { chosenSensor, openWatch, relistSensors, sensorName } from "./watch.js";
 
 const ROLES = [["target", "To predict"], ["input", "Known in line"], ["", "Not used"]];
 const report = new Panel($("#report"));
@@ -74,7 +75,7 @@ function nameFilesInUse() {
 async function takeFiles(files) {
   hold({ files, source: values(source), shown_sensor: undefined });
   nameFilesInUse();
-  report.clear();
+  showReport();
   await listColumns().catch((error) => report.fail(error.message));
 }
 
@@ -90,9 +91,17 @@ async function reopenFiles() {
   }
 }
 
-const jobs = jobRunner(report, async ({ job, model }) => {
-  hold({ shown_sensor: model });
-  await Promise.all([report.show(`jobs/${job}/result`), listSensors()]);
+/** The form may have moved on since, so a report says whose it is. */
+function showReport() {
+  const name = sensorName(held.shown_sensor);
+  say($("#whose"), name ? `This is the report of ${name}.` : "");
+  return name ? report.show(`models/${held.shown_sensor}/report`) : report.clear();
+}
+
+const jobs = jobRunner(report, async (sensor) => {
+  hold({ shown_sensor: sensor });
+  await relistSensors();
+  await showReport();
 });
 source.onsubmit = attempt(() => {});
 source.onchange = attempt(async ({ target }) => {
@@ -115,6 +124,7 @@ $("#example").onclick = attempt(async () => {
 });
 training.onsubmit = attempt(() => {
   scrollTo(0, 0);
+  say($("#whose"), "");
   return jobs.start("sensor/train", { ...given(), ...values(training), targets: withRole("target"), inputs: withRole("input") });
 });
 training.elements.splits.oninput = ({ target }) => hold({ splits: target.value });
@@ -124,9 +134,10 @@ group.onchange = () => {
 };
 $("#validation").onclick = attempt(async () => {
   hold({ shown_sensor: Number(chosenSensor()) });
-  await report.show(`models/${chosenSensor()}/report`);
+  await showReport();
   $("#report").scrollIntoView();
 });
+$("#forget").onclick = attempt(() => deleteModel(chosenSensor(), () => relistSensors().then(showReport)));
 
 attempt(async () => {
   held = { ...held, ...(await loadPage()) };
@@ -136,6 +147,5 @@ attempt(async () => {
   unfoldFilled(training);
   await openWatch(held.watch, (watch) => hold({ watch }));
   reveal();
-  if (hasSensor(held.shown_sensor)) report.show(`models/${held.shown_sensor}/report`);
-  await Promise.all([reopenFiles(), jobs.resume()]);
+  await Promise.all([showReport(), reopenFiles(), jobs.resume()]);
 })();

@@ -136,18 +136,18 @@ function save(rows, message) {
 
 async function saveCell(input) {
   const row = input.closest("tr");
-  const cells = { [input.column]: input.value };
-  Object.assign(input, { defaultValue: input.value, isWaiting: true });
+  const { value: typed, defaultValue: before } = input;
+  Object.assign(input, { defaultValue: typed, isWaiting: true, ariaInvalid: null });
   const inTurn = () => {
     input.isWaiting = false;
-    return [{ row: placeOf(row), cells }];
+    return [{ row: placeOf(row), cells: { [input.column]: typed } }];
   };
   let saved;
   try {
     saved = await save(inTurn, "Saved.");
   } finally {
-    // What was refused must not stay on show as if it were saved.
-    if (!saved) await refresh();
+    // What was refused must not stay on show as if it were saved. With no answer at all, it waits to be tried again.
+    if (!saved) await refresh().catch(() => Object.assign(input, { defaultValue: before, value: typed, ariaInvalid: "true" }));
   }
 }
 
@@ -216,7 +216,7 @@ body.onkeydown = attempt((event) => {
   const { target: input, key } = event;
   if (input.tagName !== "INPUT" || event.isComposing) return undefined;
   const row = input.closest("tr");
-  if (key === "Escape") input.value = input.defaultValue;
+  if (key === "Escape") Object.assign(input, { value: input.defaultValue, ariaInvalid: null });
   if (key === "z" && (event.ctrlKey || event.metaKey) && !isTyped(input)) {
     event.preventDefault();
     return undo();

@@ -12,16 +12,16 @@ let models = [];
 /** The number of the model whose report is on show. Without one, it is the evaluation of what the form holds. */
 let shownModel;
 
-const save = () => savePage({ ...values(form), shown_model: shownModel });
+const choices = () => ({ project: state.project?.id, ...values(form) });
 
 function showResult() {
   if (models.some(({ id }) => id === shownModel)) return outcome.show(`models/${shownModel}/report`);
-  return state.project ? outcome.show("evaluation", { project: state.project.id, ...values(form) }) : outcome.clear();
+  return state.project ? outcome.show("evaluation", choices()) : outcome.clear();
 }
 
 function chooseResult(model) {
   shownModel = model;
-  save();
+  savePage({ ...values(form), shown_model: shownModel });
   return showResult();
 }
 
@@ -45,12 +45,10 @@ function count() {
   $("#count").textContent = `Measured batches: ${leftOut ? `${all - leftOut} of ` : ""}${all}`;
 }
 
-const jobs = jobRunner(outcome, async ({ job, model }) => {
-  shownModel = model ?? undefined;
-  save();
+const jobs = jobRunner(outcome, async (model, { evaluate, ...asked }) => {
   await listKept();
-  if (model) await outcome.show(`jobs/${job}/result`);
-  else if (!(await showResult()) && outcome.isEmpty) toast("The evaluation is finished. It shows with the batches and choices that it began with.");
+  if (JSON.stringify(asked) === JSON.stringify(choices())) return chooseResult(model);
+  return toast(evaluate ? "The evaluation is finished. It shows with the batches and choices that it began with." : `Model no. ${model} is trained and kept.`);
 });
 form.oninput = () => {
   count();
@@ -58,7 +56,7 @@ form.oninput = () => {
 };
 form.onsubmit = attempt(({ submitter }) => {
   if (!state.project) return outcome.fail("There is no project yet. Add your batches on the Data page.");
-  return jobs.start("train", { project: state.project.id, evaluate: submitter.value === "evaluate", ...values(form) });
+  return jobs.start("train", { evaluate: submitter.value === "evaluate", ...choices() });
 });
 withProject(async (project) => {
   const [saved] = await Promise.all([loadPage(), listKept()]);

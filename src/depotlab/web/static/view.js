@@ -2,7 +2,7 @@
 import { download, get, post } from "./api.js";
 import { $, attempt, button, element, sentence, toast } from "./dom.js";
 
-const AXIS = { gridcolor: "#edf0f3", zerolinecolor: "#b9c3cd", automargin: true, hoverformat: ".3~g", ticklabelstandoff: 4 };
+const AXIS = { gridcolor: "#edf0f3", zerolinecolor: "#b9c3cd", automargin: true, hoverformat: ".3~g", exponentformat: "none", ticklabelstandoff: 4 };
 const FONT = { family: getComputedStyle(document.body).fontFamily, size: 12.5, color: "#3b4856" };
 const VERDICTS = ["passed", "failed", "continue", "stop", "planned"];
 const MORE_ROWS = 1000;

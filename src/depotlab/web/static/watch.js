@@ -2,8 +2,8 @@
 import { changeWatch, folderName, refresh, settingsOf, withWatch } from "./alarms.js";
 import { get } from "./api.js";
 import { $, $$, attempt, element, numberInput } from "./dom.js";
-import { fill, valueOf, values } from "./forms.js";
-import { deleteModel, modelName } from "./models.js";
+import { choose, fill, valueOf, values } from "./forms.js";
+import { modelName } from "./models.js";
 import { Panel } from "./view.js";
 
 const form = $("#watch");
@@ -17,7 +17,7 @@ let onDraft;
 
 export const chosenSensor = () => form.elements.model.value;
 const sensorNumbered = (id) => sensors.find((sensor) => sensor.id === Number(id));
-export const hasSensor = (id) => Boolean(sensorNumbered(id));
+export const sensorName = (id) => sensorNumbered(id) && modelName(sensorNumbered(id));
 
 function typedLimits() {
   const ends = (row) => $$("input", row).map((input) => valueOf(input) ?? null);
@@ -32,7 +32,7 @@ function listLimits(limits = typedLimits()) {
 }
 
 /** The newest sensor is chosen. */
-export async function listSensors() {
+async function listSensors() {
   sensors = (await get("models")).filter((model) => model.kind === "sensor");
   form.elements.model.replaceChildren();
   fill(form.elements.model, sensors.map((sensor) => [sensor.id, modelName(sensor)]));
@@ -41,8 +41,7 @@ export async function listSensors() {
 }
 
 function fillForm({ model, path = "", process, log = "", limits }) {
-  if (!sensorNumbered(model)) return;
-  form.elements.model.value = model;
+  choose(form.elements.model, model);
   form.elements.path.value = path;
   form.elements.process.value = process ?? "";
   form.elements.log.value = log;
@@ -90,7 +89,7 @@ async function show(status) {
   if (watch.id !== shown?.id) {
     live.clear();
     // A watch finds its own log again, and another folder must not inherit it.
-    if (!draft) fillForm({ ...watch, log: "" });
+    if (!draft && sensorNumbered(watch.model)) fillForm({ ...watch, log: "" });
     shownRevision = undefined;
   }
   shown = watch;
@@ -120,6 +119,12 @@ async function start(settings) {
   scrollTo(0, 0);
 }
 
+/** After one is trained or deleted. The newest is chosen, and stays so. */
+export async function relistSensors() {
+  await listSensors();
+  setDraft(typedSettings());
+}
+
 /** Show the sensors and the watch. `saved` is the draft that `keep` was last given. */
 export async function openWatch(saved, keep) {
   onDraft = keep;
@@ -139,4 +144,3 @@ $("#shown").onchange = ({ target }) => {
   setDraft(undefined);
   return refresh();
 };
-$("#forget").onclick = attempt(() => deleteModel(chosenSensor(), listSensors));
