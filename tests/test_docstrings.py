@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import depotlab
+from depotlab.core.prediction import Prediction
 
 REFERENCE = (Path(__file__).resolve().parent.parent / "docs" / "api.md").read_text("utf-8")
 PACKAGE_ROW = re.compile(r"^\| `(depotlab\.\w+)` \|(.*)\|$", re.M)
@@ -21,6 +22,8 @@ def public_objects():
     for package, cell in PACKAGE_ROW.findall(REFERENCE):
         for name in re.findall(r"`(\w+)`", cell):
             found[f"{package}.{name}"] = getattr(import_module(package), name)
+    for name in ("sample", "milestones"):
+        found[f"depotlab.Prediction.{name}"] = getattr(Prediction, name)
     return found
 
 
@@ -49,7 +52,9 @@ def test_the_reference_names_everything_and_the_packages_are_found():
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_a_function_gives_its_arguments_its_result_and_an_example(name):
     function = PUBLIC[name]
-    assert sorted(names_in(section(function, "Args"))) == sorted(inspect.signature(function).parameters)
+    assert sorted(names_in(section(function, "Args"))) == sorted(
+        inspect.signature(function).parameters.keys() - {"self"}
+    )
     assert section(function, "Returns").strip()
     steps = doctest.DocTestParser().get_examples(section(function, "Example"))
     assert any(step.want for step in steps), "expected an example that shows an answer"

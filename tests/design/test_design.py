@@ -112,7 +112,7 @@ def test_a_bad_brief_is_named(tmp_path, old, new, message):
 
 
 def test_a_batch_that_passed_is_repeated_and_every_pick_has_a_reason(design, recipes):
-    repeat = design.recipes.iloc[design.reasons.index("Repeats RIS-02, which passed")]
+    repeat = design.recipes.iloc[[reason.startswith("Repeats RIS-02") for reason in design.reasons].index(True)]
     inputs = ["polymer_mw_kda", "lactide_pct", "drug_polymer_ratio", "particle_size_um", "encapsulation_pct"]
     assert repeat[inputs].tolist() == recipes.loc[1, inputs].tolist()
     assert design.summary().tables["Make these next"]["Why"].str.len().min() > 10
@@ -166,10 +166,10 @@ def test_the_laboratory_s_own_lots_and_drug_are_used(recipes):
 
 
 def test_a_protein_is_never_taken_to_be_a_typical_one():
-    brief = {"drug": "lysozyme", "window": BRIEF["window"]}
+    brief = {"drug": "P-17", "window": BRIEF["window"]}
     with pytest.raises(InputError, match="protein_kda"):
         depotlab.design_batches(brief, model="protein")
-    own = pd.DataFrame({"formulation": ["A", "B"], "drug": ["lysozyme", "BSA"], "protein_kda": [14.3, 66]})
+    own = pd.DataFrame({"formulation": ["A", "B"], "drug": ["P-17", "P-20"], "protein_kda": [14.3, 66]})
     table = depotlab.design_batches(brief, own, model="protein").recipes
     assert set(table.protein_kda) == {14.3}
     assert "protein_pi" not in table

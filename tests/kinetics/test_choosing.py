@@ -1,8 +1,10 @@
 import numpy as np
 import pandas as pd
+import pytest
 from scipy import stats
 
 import depotlab
+from depotlab.kinetics.laws import mechanism
 
 DAYS = np.array([0.25, 1, 3, 7, 10, 14, 21, 28, 35])
 
@@ -43,3 +45,23 @@ def test_a_noisy_straight_line_is_seldom_passed_over():
     lines = 2.5 * DAYS + np.random.default_rng(6).normal(0, 2, (200, len(DAYS)))
     table = depotlab.fit(curves(lines.clip(0.1))).to_frame()
     assert table.note.str.contains("passed over").sum() <= 6
+
+
+@pytest.mark.parametrize(
+    ("exponent", "lower", "upper", "reading"),
+    [
+        (0.75, 0.46, 1.2, "anomalous transport from a sphere, though case II is not ruled out"),
+        (0.5, 0.41, 0.6, "anomalous transport from a sphere, though Fickian diffusion is not ruled out"),
+        (0.44, 0.3, 0.6, "Fickian diffusion from a sphere"),
+        (1.1, 1.0, 1.2, "super case II transport from a sphere"),
+    ],
+)
+def test_a_mechanism_goes_by_ritger_and_peppas_table(exponent, lower, upper, reading):
+    assert mechanism(exponent, lower, upper, "sphere") == reading
+
+
+def test_a_time_far_past_the_last_point_is_not_shown(measured):
+    fits = depotlab.fit(measured)
+    shown = fits.summary().tables["Best law of each curve"].set_index("Formulation")
+    assert shown["t80 (days)"].isna().tolist() == [False, False, False, True]
+    assert fits.to_frame().query("best").t80_days.notna().all()

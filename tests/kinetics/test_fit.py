@@ -135,7 +135,7 @@ def test_the_published_curves_are_fitted_closely(published):
     [
         ([10, 25, 50, 85, 108, 118, 122, 123], "above 100%"),
         ([20, 50, 80, 90, 85, 75, 60, 50], "Release falls"),
-        ([2, 3, 5, 8, 9, 12, 15, 19], "is a guess"),
+        ([2, 3, 5, 8, 9, 12, 15, 19], "only guesses"),
     ],
 )
 def test_a_curve_that_no_law_speaks_for_is_named(values, words):

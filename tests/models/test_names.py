@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 
+import depotlab
 from depotlab.learning.encoding import Encoder
 from depotlab.models.default.columns import Columns
 from depotlab.models.drugs import Drugs
@@ -45,3 +46,17 @@ def test_a_text_input_has_one_level_for_each_name():
     encoded = Encoder.fit(table).encode(table)
     assert encoded.tolist() == [[-0.5, 0.5], [-0.5, 0.5], [0.5, -0.5], [0.5, -0.5]]
     assert Columns.of(dict(table.items()), 4).column("solvent").tolist() == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize(("name", "kda", "pi"), [("BSA", 66.4, 4.7), ("Hen egg-white lysozyme", 14.3, 11.35)])
+def test_a_common_protein_needs_only_its_name(name, kda, pi):
+    recipe = pd.DataFrame([{"formulation": "A", "polymer": "RG 503 H"}])
+    by_name = depotlab.predict(recipe.assign(drug=name), [1, 14])
+    by_figures = depotlab.predict(recipe.assign(protein_kda=kda, protein_pi=pi), [1, 14], model="protein")
+    pd.testing.assert_frame_equal(by_name.to_frame(), by_figures.to_frame())
+
+
+def test_insulin_is_a_peptide_and_its_analogues_are_not_taken_for_it():
+    recipes = pd.DataFrame({"formulation": ["A", "B"], "drug": ["Insulin", "insulin glargine"], "lactide_pct": 50})
+    notes = " ".join(depotlab.predict(recipes, [1]).notes)
+    assert "No structure is known for insulin glargine:" in notes

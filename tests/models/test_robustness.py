@@ -35,7 +35,8 @@ def test_a_rising_curve_keeps_every_point(rises):
     days = 20 + np.arange(len(pct))
     prediction = depotlab.forecast(depotlab.Source(curve(days, pct), release_unit="percent"), days)
     np.testing.assert_allclose(prediction.to_frame().release_pct, pct, atol=1e-3)
-    assert not prediction.notes
+    assert "Set aside" not in " ".join(prediction.notes)
+    assert ("erodes" in " ".join(prediction.notes)) == (pct[-1] < 50)
 
 
 def test_a_step_is_followed_to_the_day(cases):

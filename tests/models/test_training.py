@@ -115,3 +115,11 @@ def test_a_model_for_some_recipes_alone_answers_them_as_the_whole_one_does(labor
     assert len(quick.scores) < len(whole.scores)
     assert quick.predict(asked).to_frame().equals(whole.predict(asked).to_frame())
     assert Model.fit(data, only_for=asked[["formulation"]]).scores == whole.scores
+
+
+def test_a_model_given_its_own_batches_again_still_quotes_its_error(laboratory):
+    recipes, release = laboratory
+    model = depotlab.train(recipes, release)
+    prediction = model.predict(recipes, [7], release[release.formulation != "SIM-01"])
+    assert prediction.evidence[0].kind == "recipe and other batches"
+    assert prediction.evidence[0].held_out_mae_pct == model.scores[0].mae_pct

@@ -124,7 +124,7 @@ def test_vessels_sampled_minutes_apart_are_one_round_and_unshared_times_are_name
         return depotlab.compare(table.assign(time_days=table.time_days + table.replicate * minutes / 1440), "R", "T")
 
     pd.testing.assert_frame_equal(vessels(3).to_frame(), vessels(0).to_frame(), rtol=0.005)
-    assert "not sampled in both: days 4." in " ".join(vessels(0).summary().notes)
+    assert "not sampled in both: day 4." in " ".join(vessels(0).summary().notes)
 
 
 def test_a_running_batch_is_not_called_similar_on_its_first_days(measured):

@@ -76,6 +76,7 @@ def test_any_command_passes_on_an_assumption(cli, tmp_path):
 def test_the_template_is_read_without_a_word(cli, tmp_path):
     cli("template", "--out", path := tmp_path / "lab.xlsx")
     assert cli("predict", path, "--measured", path).err == ""
+    assert "outside the table" not in cli("read", path).out
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx"])

@@ -1,7 +1,7 @@
 """The daily jobs of a release laboratory, from tables as people save them."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
@@ -63,11 +63,15 @@ def compare(
     test: str | Sequence[str] | None = None,
     rule: str = "ema",
     *,
+    times_days: ArrayLike | None = None,
+    interpolate: bool = False,
+    confidence: float = 0.9,
+    resamples: int = 5_000,
+    seed: int = 0,
     correlation: "Correlation | PathLike | None" = None,
     partial_auc_days: ArrayLike | None = None,
     cv_pct: float | None = None,
     subjects_per_arm: int | None = None,
-    **options: Any,
 ) -> Comparison:
     """Say whether batches release like the reference.
 
@@ -76,12 +80,15 @@ def compare(
         reference: The reference lot's name, or those of several lots to pool.
         test: The batches to judge; if not given, all the others.
         rule: ema, fda or all-points.
+        times_days: The only days to use; by default, all that both batches were sampled on.
+        interpolate: Whether to read a test batch at the reference's days, where its own differ.
+        confidence: Of f2's intervals.
+        resamples: For the bootstrap.
+        seed: Fixes the bootstrap.
         correlation: One that `ivivc` gave or saved, to predict the ratios of Cmax and AUC in the body.
         partial_auc_days: The days in the body at which partial AUCs are cut.
         cv_pct: The CV between subjects in percent, for the power of a parallel bioequivalence study.
         subjects_per_arm: That study's size.
-        **options: `times_days`, to use only those days; `interpolate`, to read a test batch at the reference's times;
-            `confidence` of the intervals (0.9); `resamples` for the bootstrap (5,000); and its `seed` (0).
 
     Returns:
         A verdict for each test batch, with its reason, f1, f2 and its intervals, and the ratios of t50 and lag time.
@@ -97,7 +104,17 @@ def compare(
         raise InputError(
             "Partial AUCs and the power of a study need a correlation. `depotlab ivivc --save` writes one."
         )
-    comparison = compare_profiles(read_measurements(release), reference, test, rule, **options)
+    comparison = compare_profiles(
+        read_measurements(release),
+        reference,
+        test,
+        rule,
+        times_days=times_days,
+        interpolate=interpolate,
+        confidence=confidence,
+        resamples=resamples,
+        seed=seed,
+    )
     if correlation is None:
         return comparison
     from depotlab.correlation import Study, compared_in_body, load_correlation

@@ -123,7 +123,8 @@ def grade_named(name: str) -> Grade | None:
     """A grade, with or without its brand, in any spacing and letter case."""
     code = _code(name)
     for form, pattern in _SPELT_OUT.items():
-        if (match := pattern.fullmatch(code)) and int(match[2]):
+        match = pattern.fullmatch(code)
+        if match and int(match[2]):
             lactide, tenths, end = (part.upper() for part in match.groups())
             cap = "acid" if end == "A" else "ester"
             return _by_viscosity(form.format(lactide, tenths, end), int(lactide or 100), cap, int(tenths) / 10)
@@ -141,26 +142,41 @@ def figures_in(text: str) -> dict[str, float | str]:
     A blend or a block copolymer gives nothing, as no one set of figures describes it.
     """
     parts = [text] if grade_named(text) else re.split(r"[(),;/]|\d+:\d+| and ", text)
-    named = {grade for part in parts if (grade := grade_named(part))}
-    pairs = [(float(first), float(second)) for first, second in _RATIO.findall(text) if int(first) + int(second) == 100]
-    ratios = {second if _GLYCOLIDE_FIRST.search(text) else first for first, second in pairs}
-    if not ratios and _POLYLACTIDE.search(text):
-        ratios = {100.0}
-    ratios |= {grade.lactide_pct for grade in named}
-    weights = _WEIGHT.findall(text)
-    if max(len(named), len(ratios), len(weights)) > 1 or _BLEND.search(text) or polymer_family(text) != PLGA:
+    named = set(filter(None, map(grade_named, parts)))
+    lactides_pct = _lactides_pct_in(text) | {grade.lactide_pct for grade in named}
+    weights_kda = _weights_kda_in(text)
+    describes_several = max(len(named), len(lactides_pct), len(weights_kda)) > 1
+    if describes_several or _BLEND.search(text) or polymer_family(text) != PLGA:
         return {}
+
+    # What the text states wins over the grade's typical figures.
     figures = {name: value for grade in named for name, value in vars(grade).items() if name != "name"}
-    if ratios:
-        figures["lactide_pct"] = ratios.pop()
-    for low, high in weights:
-        figures["polymer_mw_kda"] = (float(low) + float(high or low)) / 2
-    if not weights and (daltons := _WEIGHT_IN_DALTONS.search(text)):
-        figures["polymer_mw_kda"] = float(re.sub(r"\D", "", daltons[1])) / 1_000
+    if lactides_pct:
+        figures["lactide_pct"] = lactides_pct.pop()
+    if weights_kda:
+        figures["polymer_mw_kda"] = weights_kda[0]
     caps = [cap for cap, words in _END_CAPS.items() if words.search(text)]
     if len(caps) == 1:
         figures["end_cap"] = caps[0]
     return figures
+
+
+def _lactides_pct_in(text: str) -> set[float]:
+    """From ratios such as 75:25, or else from a name for pure polylactide."""
+    lactides_pct = set()
+    for first, second in _RATIO.findall(text):
+        if int(first) + int(second) == 100:
+            lactides_pct.add(float(second if _GLYCOLIDE_FIRST.search(text) else first))
+    return {100.0} if not lactides_pct and _POLYLACTIDE.search(text) else lactides_pct
+
+
+def _weights_kda_in(text: str) -> list[float]:
+    """A range counts as its middle."""
+    weights_kda = [(float(low) + float(high or low)) / 2 for low, high in _WEIGHT.findall(text)]
+    daltons = _WEIGHT_IN_DALTONS.search(text)
+    if weights_kda or not daltons:
+        return weights_kda
+    return [float(re.sub(r"\D", "", daltons[1])) / 1_000]
 
 
 def _by_viscosity(name: str, lactide_pct: float, end_cap: str, viscosity_dl_per_g: float) -> Grade:

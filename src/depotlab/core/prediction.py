@@ -83,7 +83,21 @@ class Prediction(Result):
             raise InputError(self.notes[0]) from None
 
     def sample(self, count: int = 200, times_days: ArrayLike | None = None, seed: int = 0) -> Floats:
-        """Whole curves, (formulation, count, time), at the prediction's times unless others are given."""
+        """Draw whole curves from within the band, each as likely as any other.
+
+        Args:
+            count: Of curves, for each formulation.
+            times_days: The days at which to read them; by default, the prediction's.
+            seed: Fixes the draws.
+
+        Returns:
+            Release in percent, as (formulation, curve, time).
+
+        Example:
+            >>> import depotlab
+            >>> depotlab.predict("examples/recipes.csv", [7, 28]).sample(100).shape
+            (6, 100, 2)
+        """
         return self.spread.sample(count, self.times_days if times_days is None else times_days, seed)
 
     def scenarios(self) -> Iterable[Scenarios]:
@@ -91,7 +105,21 @@ class Prediction(Result):
         return Scenarios.of_spread(self.names, self.spread)
 
     def milestones(self, rows: slice = slice(None)) -> pd.DataFrame:
-        """Each formulation's evidence, day-1 burst, t50, t80, and chances of slow release and of a burst type."""
+        """Read the key figures off each curve.
+
+        Args:
+            rows: The formulations, by their places; by default, all.
+
+        Returns:
+            A row for each, with its evidence, its day-1 burst in percent and its t50 and t80 in days, each with a 90%
+            interval, and the chances of slow release and of a burst type. A level never reached takes infinite days.
+
+        Example:
+            >>> import depotlab
+            >>> marks = depotlab.predict("examples/recipes.csv").milestones()
+            >>> bool((marks.t50_days < marks.t80_days).all())
+            True
+        """
         about = {
             "formulation": self.names[rows],
             "evidence": [item.kind for item in self.evidence[rows]],

@@ -85,9 +85,7 @@ def arm_of(name: str, samples: pd.DataFrame, dose_mg: float) -> tuple[Arm, list[
     if is_kept.sum() < MIN_TIMES:
         raise InputError(f'The subjects of "{name}" share fewer than {MIN_TIMES} sampling times. Use nominal times.')
     if not is_kept.all():
-        notes.append(
-            f"{name}: left out, as under a third of the subjects have a level: days {days_text(days[~is_kept])}."
-        )
+        notes.append(f"{name}: left out, as under a third of the subjects have a level: {days_text(days[~is_kept])}.")
     means = _means(levels, subject, column) if "subject" in later else np.bincount(column, levels) / counts
     arm = Arm(name, days[is_kept], means[is_kept], dose_mg, int(subject.max()) + 1)
     if arm.cmax <= 0:

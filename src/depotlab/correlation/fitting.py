@@ -1,6 +1,6 @@
 """Fitting one map to all formulations."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -65,52 +65,76 @@ class _Fit:
         return float(np.linalg.norm(self.misses))
 
 
+class _Search:
+    """For a map's time scale at a pivot day, and for its bend: a shift or a power, which turns it about that day.
+
+    The pivot keeps the two apart.
+    """
+
+    def __init__(self, formulations: Sequence[Formulation], response: UnitResponse) -> None:
+        self._formulations = formulations
+        self._response = response
+        self._weight = 1 / np.sqrt(len(formulations))
+        self._measured = self._weight * np.concatenate([item.compared(item.arm.ng_per_ml) for item in formulations])
+        self.pivot_day = float(np.median([half_release_day(item.release) for item in formulations]))
+
+    def fit_at(self, kind: str, guess: Sequence[float]) -> _Fit:
+        """`guess` holds the arguments of that kind's map. The amount has a closed form."""
+        body_map = _MAPS[kind](self.pivot_day, *map(float, guess))
+        compared = [item.compared(item.predicted(body_map, self._response)) for item in self._formulations]
+        predicted = self._weight * np.concatenate(compared)
+        amount = max(float(predicted @ self._measured / max(predicted @ predicted, 1e-300)), 0)
+        return _Fit(replace(body_map, amount_scale=min(amount, 1e12)), amount * predicted - self._measured)
+
+    def refined(self, kind: str, guesses: Sequence[Sequence[float]], count: int) -> list[_Fit]:
+        """By least squares, from the best `count` of some guesses."""
+        require_extra("scipy", "science")
+        from scipy.optimize import least_squares
+
+        def misses(guess: Sequence[float]) -> Floats:
+            return self.fit_at(kind, guess).misses
+
+        bounds: Floats = np.array(_LIMITS[kind]).T
+        fits = []
+        for start in sorted(guesses, key=lambda guess: self.fit_at(kind, guess).rms)[:count]:
+            found = least_squares(misses, np.clip(start, *bounds), bounds=bounds, ftol=1e-4, max_nfev=40)
+            fits.append(self.fit_at(kind, found.x))
+        return fits
+
+
+def _scaled(_: float, log_scale: float) -> BodyMap:
+    return BodyMap(time_scale=float(np.exp(log_scale)))
+
+
+def _shifted(pivot_day: float, log_scale: float, shift_share: float) -> BodyMap:
+    scale = float(np.exp(log_scale))
+    return BodyMap(time_scale=scale * (1 - shift_share), shift_days=shift_share * scale * pivot_day)
+
+
+def _powered(pivot_day: float, log_scale: float, log_power: float) -> BodyMap:
+    power = float(np.clip(np.exp(log_power), *POWERS))
+    return BodyMap(time_scale=float(np.exp(log_scale)) * pivot_day ** (1 - power), power=power)
+
+
+_MAPS: dict[str, Callable[..., BodyMap]] = {"scale": _scaled, "shift": _shifted, "power": _powered}
+
+
 def fit_map(formulations: Sequence[Formulation], response: UnitResponse, kind: str) -> BodyMap:
     """The map of one of `KINDS` whose predicted plasma levels are closest to the measured ones."""
-    require_extra("scipy", "science")
-    from scipy.optimize import least_squares
-
-    weight = 1 / np.sqrt(len(formulations))
-    measured = weight * np.concatenate([item.compared(item.arm.ng_per_ml) for item in formulations])
-    # A shift or a power turns the map about this day, which keeps the parameters apart.
-    pivot_day = float(np.median([half_release_day(item.release) for item in formulations]))
-
-    def fit_at(guess: Floats, bend: str) -> _Fit:
-        """`guess` has the log of the time scale at the pivot, then any shift or log power."""
-        scale = float(np.exp(guess[0]))
-        body_map = BodyMap(time_scale=scale)
-        if bend == "shift":
-            body_map = BodyMap(time_scale=scale * float(1 - guess[1]), shift_days=float(guess[1]) * scale * pivot_day)
-        elif bend == "power":
-            power = float(np.clip(np.exp(guess[1]), *POWERS))
-            body_map = BodyMap(time_scale=scale * pivot_day ** (1 - power), power=power)
-        predicted = weight * np.concatenate(
-            [item.compared(item.predicted(body_map, response)) for item in formulations]
-        )
-        amount = max(float(predicted @ measured / max(predicted @ predicted, 1e-300)), 0)
-        return _Fit(replace(body_map, amount_scale=min(amount, 1e12)), amount * predicted - measured)
-
-    def refined(start: list[float], bend: str) -> _Fit:
-        bounds: Floats = np.array(_LIMITS[bend]).T
-        found = least_squares(
-            lambda guess: fit_at(guess, bend).misses, np.clip(start, *bounds), bounds=bounds, ftol=1e-4, max_nfev=40
-        )
-        return fit_at(found.x, bend)
-
+    search = _Search(formulations, response)
     # Absorption comes before the exposure that it gives, so most of the scales tried are below this one.
-    latest_scale = np.median([_half_exposure_day(item.arm) for item in formulations]) / pivot_day
-    start = min(np.log(latest_scale * TRIED_SCALES), key=lambda log: fit_at(np.array([log]), "scale").rms)
-    plain = refined([start], "scale")
+    latest_scale = np.median([_half_exposure_day(item.arm) for item in formulations]) / search.pivot_day
+    (plain,) = search.refined("scale", [[log_scale] for log_scale in np.log(latest_scale * TRIED_SCALES)], 1)
     if kind == "scale" or (kind == "auto" and EARNING_SHARE * plain.rms <= EARNING_GAIN):
         return plain.body_map
-    bends = ("shift", "power") if kind == "auto" else (kind,)
+
     log_scale = np.log(plain.body_map.time_scale)
     fits = []
-    for bend in bends:
+    if kind in ("shift", "auto"):
         # A burst that falls between two samples traps a search for the shift, so it starts from the best of many.
-        tried = TRIED_SHIFTS if bend == "shift" else [0.0]
-        starts = sorted(tried, key=lambda value: fit_at(np.array([log_scale, value]), bend).rms)
-        fits += [refined([log_scale, value], bend) for value in starts[:REFINED_STARTS]]
+        fits += search.refined("shift", [[log_scale, shift] for shift in TRIED_SHIFTS], REFINED_STARTS)
+    if kind in ("power", "auto"):
+        fits += search.refined("power", [[log_scale, 0.0]], 1)
     if kind == "auto":
         fits = [plain, *(fit for fit in fits if _earns_its_place(fit, plain, formulations))]
     return min(fits, key=lambda fit: fit.rms).body_map

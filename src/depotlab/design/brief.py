@@ -267,7 +267,19 @@ def files_named_in(brief: PathLike) -> dict[str, Path]:
 
 
 def read_brief(brief: Brief | Mapping[str, Any] | PathLike) -> Brief:
-    """From a TOML file, or from what one would hold."""
+    """Read and check a design brief.
+
+    Args:
+        brief: A TOML file, or what one would hold. Times are in days, and release in percent.
+
+    Returns:
+        The brief, which `design_batches` and `design_space` take.
+
+    Example:
+        >>> from depotlab.design import read_brief
+        >>> str(read_brief("examples/brief.toml").window[1])
+        '30 to 60% on day 14'
+    """
     if isinstance(brief, Brief):
         return brief
     if isinstance(brief, Mapping):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -45,7 +46,9 @@ def later_round(programme: Programme, shortlist: Found, standing: Standing, seed
     offered = shortlist if repeat is None else repeat.followed_by(shortlist)
     first = [] if repeat is None else [0]
 
-    outlook, positions = offered.outlook, offered.positions
+    outlook = offered.outlook
+    # Not where the search drew them: a whole stretch of draws gives one grade.
+    positions = candidates.filled_positions_of(offered.recipes)
     if len(under_way):
         outlook = outlook.followed_by(standing.outlook_of(under_way))
         positions = np.vstack([positions, under_way_positions])
@@ -68,10 +71,17 @@ def _repeat_of_a_pass(programme: Programme, passed: pd.DataFrame, seed: int) -> 
         return None, ""
     best = found.best(1, seed)
     row = np.abs(candidates.positions_of(recipes) - best.positions).sum(axis=1).argmin()
-    batch, recipe = passed.iloc[row], best.recipes.iloc[0]
-    compared = [name for name in recipe.index if name not in ("polymer", "smiles", "drug", candidates.derived)]
-    is_same = all(pd.isna(batch.get(name)) or batch[name] == recipe[name] for name in compared)
-    return best, f"{'Repeats' if is_same else 'As near as the brief allows to'} {batch['formulation']}, which passed"
+    return best, _repeat_reason(passed.iloc[row], best.recipes.iloc[0], candidates.derived)
+
+
+def _repeat_reason(batch: "pd.Series[Any]", recipe: "pd.Series[Any]", derived: str) -> str:
+    compared = [name for name in recipe.index if name not in ("polymer", "smiles", "drug", derived)]
+    if not all(pd.isna(batch.get(name)) or batch[name] == recipe[name] for name in compared):
+        return f"As near as the brief allows to {batch['formulation']}, which passed"
+    reason = f"Repeats {batch['formulation']}, which passed"
+    if pd.isna(batch.get("end_cap")) and pd.notna(recipe.get("end_cap")):
+        return f"{reason}, but only if its unstated end cap was {recipe['end_cap']}"
+    return reason
 
 
 def reasons_for(target: Target, figures: Floats, names: Sequence[str]) -> list[str]:
@@ -84,26 +94,41 @@ def reasons_for(target: Target, figures: Floats, names: Sequence[str]) -> list[s
     return reasons
 
 
+@dataclass(frozen=True)
+class _Risk:
+    """One way for a recipe to fail."""
+
+    demand: int
+    is_too_high: bool
+    chance: float
+    rescued_draws: int
+    """How many of those failures another recipe passes."""
+
+
 def _risk_covered(target: Target, best: Floats, other: Floats, rescued: Bools, best_name: str) -> str:
     """The commonest way for the best recipe to fail when the other passes, if the other really leans away from it."""
-    low, high = target.limits
-    lean = np.median(other, axis=0) - np.median(best, axis=0)
-    # (too low or too high, draw, demand)
-    failures = np.array([(best < low) & (lean > 0), (best > high) & (lean < 0)])
-    is_main_risk = failures.mean(axis=1) >= 0.5 * np.array([best > high, best < low]).mean(axis=1)
-    is_main_risk &= failures.mean(axis=1) >= MIN_NAMED_RISK
-    shares = failures[:, rescued].sum(axis=1) * is_main_risk
-    if not shares.any():
+    risks = []
+    for demand, (low, high) in enumerate(target.limits.T):
+        figures = best[:, demand]
+        lean = np.median(other[:, demand]) - np.median(figures)
+        is_too_high = bool(lean < 0)
+        covered = figures > high if is_too_high else figures < low
+        opposite = figures < low if is_too_high else figures > high
+        if lean and covered.mean() >= max(MIN_NAMED_RISK, opposite.mean() / 2) and covered[rescued].any():
+            risks.append(_Risk(demand, is_too_high, float(covered.mean()), int(covered[rescued].sum())))
+    if not risks:
         return f"A further chance, should {best_name} fail"
-    side, demand = np.unravel_index(shares.argmax(), shares.shape)
-    risk = chance_text(failures[side, :, demand].mean())
+    main = max(risks, key=lambda risk: risk.rescued_draws)
+    return f"In case {best_name} {_fault_text(target, main)} (risk: {chance_text(main.chance)})"
+
+
+def _fault_text(target: Target, risk: _Risk) -> str:
     first_goal = len(target.demands) - len(target.goals)
-    if demand < len(target.windows):
-        fault = f"is too {'fast' if side else 'slow'} on day {target.windows[demand].day:g}"
-    elif demand in target.levels:
-        fault = "peaks too high in plasma" if side else "falls too low in plasma"
-    elif demand < first_goal:
-        fault = "is unlike the reference"
-    else:
-        fault = f"is too {'high' if side else 'low'} in {label_of(target.goals[demand - first_goal].column)}"
-    return f"In case {best_name} {fault} (risk: {risk})"
+    if risk.demand < len(target.windows):
+        return f"is too {'fast' if risk.is_too_high else 'slow'} on day {target.windows[risk.demand].day:g}"
+    if risk.demand in target.levels:
+        return "peaks too high in plasma" if risk.is_too_high else "falls too low in plasma"
+    if risk.demand < first_goal:
+        return "is unlike the reference"
+    goal = target.goals[risk.demand - first_goal]
+    return f"is too {'high' if risk.is_too_high else 'low'} in {label_of(goal.column)}"

@@ -104,7 +104,7 @@ class Design(Result):
         if self.is_screening:
             sentences.insert(0, "Nothing is measured yet, so this round screens the settings. Make it in this order.")
             if self.blocking:
-                sentences.append(f"So far, what stands most in the way is {self.blocking}.")
+                sentences.append(f"The hardest demand so far: {self.blocking}.")
         elif self.blocking:
             sentences.insert(
                 0, f"No recipe in the brief is likely to pass yet; what blocks it most is {self.blocking}."

@@ -6,7 +6,6 @@ import numpy as np
 
 from depotlab.core.arrays import Bools, Floats
 from depotlab.core.curves import COMPLETE_PCT, Curve
-from depotlab.core.formulations import label_of
 from depotlab.core.spread import path_scores
 from depotlab.design.draws import STATED_DRAWS, Outlook
 from depotlab.design.target import Target
@@ -95,27 +94,26 @@ def has_finished(curve: Curve) -> bool:
 
 def _margin(target: Target, misses: Floats) -> str:
     """From misses (draw, demand): every demand that was missed, or else the one that was closest."""
-    names = [f"day {window.day:g}" for window in target.windows] + ["f2"] * bool(target.reference)
-    names += [level.name for level in target.levels.values()]
-    names += [label_of(goal.column) for goal in target.goals]
+    demands = target.short_demands
     middles = np.nan_to_num(np.median(misses, axis=0), nan=-np.inf)
 
-    def amount(demand: int) -> str:
-        about = "about " if np.ptp(misses[:, demand]) > 1e-6 else ""
-        unit = " points" if demand < len(target.windows) else ""
-        if demand in target.levels:
-            unit = "% of the limit"
-        size = abs(middles[demand])
-        return f"{about}{size:.1f}{unit}" if size >= 0.1 else f"{about}{size:.1g}{unit}"
+    def amount(at: int) -> str:
+        about = "about " if np.ptp(misses[:, at]) > 1e-6 else ""
+        size = abs(middles[at])
+        digits = f"{size:.1f}" if size >= 0.1 else f"{size:.1g}"
+        return f"{about}{digits}{demands[at].unit}"
 
-    missed = [f"{names[demand]} by {amount(demand)}" for demand in np.flatnonzero(middles > 0).tolist()]
+    missed = [f"{demands[at].name} by {amount(at)}" for at in np.flatnonzero(middles > 0).tolist()]
+    if missed:
+        return f"missed {', '.join(missed)}"
     closest = int(middles.argmax())
-    return f"missed {', '.join(missed)}" if missed else f"met {names[closest]} with {amount(closest)} to spare"
+    return f"met {demands[closest].name} with {amount(closest)} to spare"
 
 
 def _held_to_points(drawn_pct: Floats, days: Floats, is_sampled: Bools, curve: Curve) -> Floats:
     """Draws (draw, day) that are the measurement on a sampled day, and lie between its neighbours on another."""
-    after, points = np.searchsorted(curve.time_days, days), np.r_[0, curve.release_pct, np.inf]
+    after = np.searchsorted(curve.time_days, days)
+    points = np.r_[0, curve.release_pct, np.inf]
     low, high = np.sort([points[after], points[after + 1]], axis=0)
     return np.where(is_sampled, curve.at(days), np.where(np.isinf(high), drawn_pct, drawn_pct.clip(low, high)))
 

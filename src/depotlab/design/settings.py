@@ -18,6 +18,7 @@ from depotlab.design.shelf import polymer_key
 from depotlab.learning.encoding import NumberInput
 from depotlab.models.protocols import CurveModel
 from depotlab.tables import read_formulations
+from depotlab.tables.headers.header import header_of
 
 ALWAYS_KNOWN = ("polymer", *POLYMER_FIGURES, "method", *TIED)
 
@@ -112,11 +113,14 @@ def checked_choices(vary: Mapping[str, Choices], model: CurveModel, batches: pd.
 
 def _check_new_name(name: str, known: Sequence[str]) -> None:
     """Any name will do that a table keeps as it is, unless it looks like a slip for one that is in use."""
+    heads = header_of(name).column
+    if heads in QUANTITIES and heads != name:
+        raise InputError(f'A key under [vary] is "{name}". Did you mean "{heads}"?')
     read_as = [] if name in IDENTIFIERS else list(read_formulations(_trial_table(name, [7.0, 8.0])))
-    twins = [column for column in read_as if column in QUANTITIES and column not in (name, "lactide_pct")]
-    twins += get_close_matches(name.casefold(), known, n=1, cutoff=0.92)
-    if twins:
-        raise InputError(f'A key under [vary] is "{name}". Did you mean "{twins[0]}"?')
+    meant = [column for column in read_as if column in QUANTITIES and column not in (name, "lactide_pct")]
+    meant += get_close_matches(name.casefold(), known, n=1, cutoff=0.92)
+    if meant:
+        raise InputError(f'A key under [vary] is "{name}". Did you mean "{meant[0]}"?')
     if name not in read_as:
         raise InputError(
             f'A key under [vary] is "{name}", which a table of recipes does not keep. Give it another name.'

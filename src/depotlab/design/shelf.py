@@ -15,22 +15,32 @@ from depotlab.learning.encoding import Encoder, TextInput
 
 def polymer_shelf(vary: Mapping[str, Choices], encoder: Encoder, batches: pd.DataFrame) -> pd.DataFrame:
     """`polymer` and its figures; empty where the brief gives figures of its own, or the model has no polymer."""
-    trained = [
-        x for item in encoder.inputs if isinstance(item, TextInput) and item.name == "polymer" for x in item.levels
-    ]
-    if not isinstance(names := vary.get("polymer"), list):
+    trained = _trained_polymers(encoder)
+    names = vary.get("polymer")
+    if not isinstance(names, list):
         has_own_figures = isinstance(vary.get("polymer_mw_kda"), list) or {"polymer_mw_kda", "lactide_pct"} <= {*vary}
-        if has_own_figures or not (trained or "polymer_mw_kda" in encoder.names):
+        knows_polymers = bool(trained) or "polymer_mw_kda" in encoder.names
+        if has_own_figures or not knows_polymers:
             return pd.DataFrame()
         names = trained or _other_polymers(batches) or [grade.name for grade in grades()]
     used = batches.reindex(columns=["polymer", *POLYMER_FIGURES]).dropna(subset="polymer")
     shelf = pd.DataFrame([_polymer(name, trained, used) for name in names])
-    for name in POLYMER_FIGURES:
-        if name in vary and (name not in shelf or (shelf := shelf[allows(vary[name], shelf[name])]).empty):
-            raise InputError(f"No polymer grade has the {name} that vary.{name} asks for.")
+    for figure in (name for name in POLYMER_FIGURES if name in vary):
+        if figure in shelf:
+            shelf = shelf[allows(vary[figure], shelf[figure])]
+        if figure not in shelf or shelf.empty:
+            raise InputError(f"No polymer grade has the {figure} that vary.{figure} asks for.")
     # From fast to slow, roughly, so that neighbours are alike.
     order = [name for name in ("lactide_pct", "polymer_mw_kda", "end_cap") if name in shelf]
     return shelf.drop_duplicates().sort_values(order, ignore_index=True)
+
+
+def _trained_polymers(encoder: Encoder) -> list[str]:
+    """The names, where a model knows polymers by name."""
+    for item in encoder.inputs:
+        if isinstance(item, TextInput) and item.name == "polymer":
+            return list(item.levels)
+    return []
 
 
 def _other_polymers(batches: pd.DataFrame) -> list[str]:

@@ -71,6 +71,8 @@ class DesignSpace(Result):
     batches: pd.DataFrame
     """formulation, advice and the two settings, of the laboratory's batches that state them."""
     notes: tuple[str, ...]
+    choices: Mapping[str, list[Any]]
+    """Each setting's values, in the order that the ranges follow."""
 
     @property
     def chosen_chance(self) -> float:
@@ -88,7 +90,7 @@ class DesignSpace(Result):
     def summary(self) -> Summary:
         lead = f"The chance that {self.recipe_name} passes is {chance_text(self.chosen_chance)}."
         ranges = self.ranges
-        texts = [_span_text(low, high) for low, high in ranges[["lower", "upper"]].to_numpy()]
+        texts = [self._span_text(*row) for row in ranges[["setting", "lower", "upper"]].to_numpy()]
         table = pd.DataFrame({"Setting": ranges["setting"].map(label_of), "Chosen": ranges["value"].map(cell_text)})
         if self.chosen_chance >= self.level:
             spans = [f"{name} is {text}" for name, text in zip(table["Setting"][:2], texts, strict=False)]
@@ -101,9 +103,13 @@ class DesignSpace(Result):
             lead += " More batches near the best region would narrow the doubt."
         return Summary("Design space", lead, {"Around the chosen recipe": table}, self.notes)
 
-
-def _span_text(low: Any, high: Any) -> str:
-    return f"only {cell_text(low)}" if low == high else f"{cell_text(low)} to {cell_text(high)}"
+    def _span_text(self, setting: str, low: Any, high: Any) -> str:
+        if low == high:
+            return f"only {cell_text(low)}"
+        if isinstance(low, str):
+            names = self.choices[setting]
+            return " or ".join(names[names.index(low) : names.index(high) + 1])
+        return f"{cell_text(low)} to {cell_text(high)}"
 
 
 def design_space(
@@ -172,7 +178,8 @@ def design_space(
         *programme.candidates.notes,
     )
     name = f"the recipe of {around}" if around else "the likeliest recipe"
-    return DesignSpace((first, second), mapped, level, recipe, name, ranges, marked, notes)
+    choices = {axis.name: axis.values for axis in (first, second, *others)}
+    return DesignSpace((first, second), mapped, level, recipe, name, ranges, marked, notes, choices)
 
 
 def _mapped_first(programme: Programme, axes: Sequence[str]) -> list[Setting]:

@@ -72,6 +72,14 @@ class Goal(Strict):
         return f"{label_of(self.column)}: {_limits_text(*self.limits)}"
 
 
+@dataclass(frozen=True)
+class ShortDemand:
+    """A demand's name, and the words after the amount by which it is missed."""
+
+    name: str
+    unit: str
+
+
 @dataclass(frozen=True, eq=False)
 class Target:
     """All of it must hold. Its demands are the windows, f2 against any reference, any plasma levels, and the goals."""
@@ -102,6 +110,15 @@ class Target:
         if self.reference:
             demands.append(f"f2 of at least {self.min_f2:g} against the reference")
         return demands + [level.text for level in self.levels.values()] + [str(goal) for goal in self.goals]
+
+    @property
+    def short_demands(self) -> list[ShortDemand]:
+        """The same, as a margin names them."""
+        windows = [ShortDemand(f"day {window.day:g}", " points") for window in self.windows]
+        similar = [ShortDemand("f2", "")] if self.reference else []
+        levels = [ShortDemand(level.name, "% of the limit") for level in self.levels.values()]
+        goals = [ShortDemand(label_of(goal.column), "") for goal in self.goals]
+        return windows + similar + levels + goals
 
     @cached_property
     def limits(self) -> Floats:

@@ -229,10 +229,13 @@ def explain_function(
     # The default model's physics acts on these even where its training curves did not vary in them.
     conditions = [name for name in (*FACTORS, "medium_ph") if name in recipes and name not in encoder.names]
     features = encoder.names + conditions
-    if len(recipes) * len(features) * max(2 * BACKGROUND_ROWS / MAX_STEPS, len(outputs) / MAX_VALUES) > 1:
+    most_by_steps = MAX_STEPS // (2 * BACKGROUND_ROWS * max(len(features), 1))
+    most_by_values = MAX_VALUES // (len(outputs) * max(len(features), 1))
+    most = min(most_by_steps, most_by_values)
+    if len(recipes) > most:
         raise InputError(
-            f"{len(recipes):,} formulations with {len(features)} inputs at {len(outputs):,} times is past the limit "
-            "for one explanation. Explain fewer formulations, or fewer times."
+            f"{len(recipes):,} formulations is past the limit for one explanation, which is {most:,} with "
+            f"{len(features)} inputs at {len(outputs):,} times. Explain fewer formulations, or fewer times."
         )
     inputs = recipes.reindex(columns=features)
     background = typical_recipes(encoder, BACKGROUND_ROWS, seed).reindex(columns=features)

@@ -62,12 +62,20 @@ class Effects(Result):
             )
             if response in RESPONSE_LABELS and is_clear.any():
                 top = rows[is_clear].iloc[0]
-                effect = f"{label_of(top['factor'])}, {top['change']}: {_signed(top['effect'])}"
-                findings.append(f"On {response_label(str(response))}, {effect}.")
+                findings.append(_finding(str(response), top["factor"], top["change"], top["effect"]))
         lead = f"In these {self.batch_count} batches, no setting has a clear effect on release yet."
         if findings:
-            lead = f"The largest clear effects in these {self.batch_count} batches. {' '.join(findings)}"
+            lead = f"These are the largest clear effects in {self.batch_count} batches. {' '.join(findings)}"
         return Summary("What each setting does", lead, tables, self.notes)
+
+
+def _finding(response: str, factor: str, change: str, effect: float) -> str:
+    size = cell_text(abs(effect))
+    if response == "burst_pct":
+        outcome = f"{'raises' if effect > 0 else 'lowers'} the day-1 burst by {size} points"
+    else:
+        outcome = f"{'lengthens' if effect > 0 else 'shortens'} {response.removesuffix('_days')} by {size} days"
+    return f"{label_of(factor)} from {change} {outcome}."
 
 
 def _signed(value: float) -> str:

@@ -57,7 +57,9 @@ class Calibration(Result):
         notes = list(self.notes)
         lead = f"log10 Dk is {known.log10_dk:.3f}; the next implant's rate should be within a factor of "
         lead += f"{10 ** (BAND_SCORE * known.sd):.2f}. "
-        lead += f"D is {cell_text(known.d_mm2_per_day)} mm²/day." if known.d_mm2_per_day else "No burst or lag gives D."
+        lead += (
+            f"D is {cell_text(known.d_mm2_per_day)} mm²/day." if known.d_mm2_per_day else "D needs a burst or a lag."
+        )
         if known.implants <= PRIOR_IMPLANTS:
             notes.append("With so few implants, the band assumes that they differ by 15%.")
         notes += [

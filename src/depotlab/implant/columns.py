@@ -1,8 +1,8 @@
 """Tables of implants, under their usual headers."""
 
 from collections.abc import Sequence
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from depotlab.core.errors import InputError
@@ -25,25 +25,33 @@ _OTHER_HEADERS = {
 
 def numeric_columns(table: pd.DataFrame, label: str, needed: Sequence[str], optional: Sequence[str]) -> pd.DataFrame:
     """A text column and some numeric ones, under the product's names. The needed ones may have no gaps."""
-
-    def key(header: str) -> str:
-        return key_of(header.replace("µ", "u").replace("μ", "u"))
-
-    names = {
-        key(other): name for name in (label, *needed, *optional) for other in (name, *_OTHER_HEADERS.get(name, []))
-    }
-    found = pd.DataFrame({names[key(header)]: table[header] for header in table.columns if key(header) in names})
+    name_of = {}
     for name in (label, *needed, *optional):
+        for header in (name, *_OTHER_HEADERS.get(name, [])):
+            name_of[_key(header)] = name
+    found = pd.DataFrame({name_of[_key(header)]: table[header] for header in table.columns if _key(header) in name_of})
+    for name in (label, *needed):
         if name not in found:
-            if name in optional:
-                continue
             raise InputError(f"The table has no column {name}. Its columns are: {', '.join(table.columns[:30])}.")
-        values = found[name] if name == label else pd.to_numeric(found[name], errors="coerce")
-        if len(bad := np.flatnonzero(values.isna() & (found[name].notna() | (name not in optional)))):
-            shown = "empty" if pd.isna(cell := found[name].iloc[bad[0]]) else f'"{cell}"'
-            where = f"in row {bad[0] + 1} under the header"
-            raise InputError(f"{name} is {shown} {where}, expected a {'name' if name == label else 'number'}.")
-        found[name] = (
-            values.map(lambda item: f"{item:g}" if isinstance(item, float) else str(item)) if name == label else values
-        )
+
+    _refuse_any(found[label], found[label].isna(), "name")
+    found[label] = found[label].map(lambda item: f"{item:g}" if isinstance(item, float) else str(item))
+    for name in (*needed, *optional):
+        if name in found:
+            numbers = pd.to_numeric(found[name], errors="coerce")
+            is_allowed_gap = found[name].isna() & (name in optional)
+            _refuse_any(found[name], numbers.isna() & ~is_allowed_gap, "number")
+            found[name] = numbers
     return found
+
+
+def _key(header: str) -> str:
+    return key_of(header.replace("µ", "u").replace("μ", "u"))
+
+
+def _refuse_any(column: "pd.Series[Any]", is_bad: "pd.Series[bool]", expected: str) -> None:
+    if is_bad.any():
+        row = int(is_bad.argmax())
+        cell = column.iloc[row]
+        shown = "empty" if pd.isna(cell) else f'"{cell}"'
+        raise InputError(f"{column.name} is {shown} in row {row + 1} under the header, expected a {expected}.")

@@ -20,7 +20,7 @@ from depotlab.implant.tube import area_per_wall_mm
 # Where no tube gives the wanted rate, this many others across the window are tried.
 OTHER_RATES = 9
 SHOWN_TUBES = 12
-SHOWN_PER_EXCIPIENT = 2
+SHOWN_BEFORE_OTHERS = 5
 HEADERS = {
     "excipient": "Excipient",
     "wall_um": "Wall (µm)",
@@ -67,17 +67,25 @@ class ImplantDesign(Result):
             return Summary(title, f"No tube within the limits does it. {self.notes[0]}", {}, self.notes[1:])
         best = self.tubes.iloc[0]
         lead = (
-            f"Best: {best['excipient']}, a {best['wall_um']:g} µm wall, {best['length_mm']:g} mm long, with "
+            f"Best: {best['excipient']}, wall {best['wall_um']:g} µm, {best['length_mm']:g} mm long, with "
             f"{best['load_mg']:g} mg, for {cell_text(best['rate_ug_per_day'])} µg a day. "
             f"Its chance of staying in the window is {chance_text(best['pass_probability'])}."
         )
-        has_several_excipients = self.tubes["excipient"].nunique() > 1
-        shown = self.tubes.groupby("excipient").head(SHOWN_PER_EXCIPIENT) if has_several_excipients else self.tubes
-        shown = shown.head(SHOWN_TUBES)
+        shown = self._shown_tubes()
         table = shown.assign(pass_probability=shown["pass_probability"].map(chance_text))[list(HEADERS)]
         if "plasma_ng_per_ml" in shown:
             table.insert(list(HEADERS).index("lifetime_days"), "Level (ng/mL)", shown["plasma_ng_per_ml"])
-        return Summary(title, lead, {f"The best of {len(self.tubes)} tubes": table.rename(columns=HEADERS)}, self.notes)
+        caption = f"The best of {len(self.tubes)} tubes"
+        if shown["excipient"].nunique() > 1:
+            caption += ", and the best with each other excipient"
+        return Summary(title, lead, {caption: table.rename(columns=HEADERS)}, self.notes)
+
+    def _shown_tubes(self) -> pd.DataFrame:
+        excipients = self.tubes["excipient"]
+        if excipients.nunique() == 1:
+            return self.tubes.head(SHOWN_TUBES)
+        is_shown = (np.arange(len(self.tubes)) < SHOWN_BEFORE_OTHERS) | ~excipients.duplicated()
+        return self.tubes[is_shown]
 
 
 def design_implant(
@@ -127,7 +135,8 @@ def design_implant(
     else:
         mapped = fillings[tubes["excipient"].iloc[0]]
         estimate = mapped.estimate(tubes["wall_um"].iloc[0])
-    notes += [band_note(estimate), *estimate.notes, "Bursts and lags are left out."]
+    band = band_note(estimate) + (f" That is for {mapped.excipient}." if len(fillings) > 1 else "")
+    notes += [band, *estimate.notes, "Bursts and lags are left out."]
     form = "exact cylinder" if brief.thick_wall else "paper's thin-wall form"
     notes.append(f"Tubes are {brief.diameter_mm:g} mm across, and their rates are from the {form}.")
     if brief.has_therapeutic_window:

@@ -24,14 +24,41 @@ CalibrationSource = Knowledge | Mapping[str, Any] | PathLike | None
 
 
 def calibration_to_dict(knowledge: Knowledge) -> dict[str, Any]:
-    """A result's `knowledge` in values that JSON can hold. `calibration_from_dict` is the reverse."""
+    """Turn a calibration into values that JSON can hold.
+
+    Args:
+        knowledge: That of a calibration's or a refit's result.
+
+    Returns:
+        Plain values, which `calibration_from_dict` and any `calibration` argument take.
+
+    Example:
+        >>> from depotlab.implant import Tube, calibrate_rate, calibration_to_dict
+        >>> knowledge = calibrate_rate("ENG", "ethyl oleate", Tube(70, 10, 8), 50).knowledge
+        >>> calibration_to_dict(knowledge)["kind"]
+        'implant-measurement'
+    """
     kind = next(name for name, kind in _KINDS.items() if isinstance(knowledge, kind))
     stamp = {"format_version": FORMAT_VERSION, "depotlab_version": depotlab.__version__}
     return {**stamp, "kind": kind, "settings": plain(asdict(knowledge))}
 
 
 def calibration_from_dict(content: object, name: str = "The calibration") -> Knowledge:
-    """Check and rebuild what `calibration_to_dict` gave. An error calls it by `name`."""
+    """Check and rebuild a calibration from plain values.
+
+    Args:
+        content: What `calibration_to_dict` gave.
+        name: What an error calls it.
+
+    Returns:
+        The `knowledge` that it was made from.
+
+    Example:
+        >>> from depotlab.implant import Tube, calibrate_rate, calibration_from_dict, calibration_to_dict
+        >>> knowledge = calibrate_rate("ENG", "ethyl oleate", Tube(70, 10, 8), 50).knowledge
+        >>> calibration_from_dict(calibration_to_dict(knowledge)).excipient
+        'ethyl oleate'
+    """
     if not isinstance(content, Mapping) or not {"format_version", "kind", "settings"} <= content.keys():
         raise ModelFileError(f"{name} is damaged, or is not one that `implant calibrate` or `implant refit` saved.")
     version = content["format_version"]
@@ -49,7 +76,20 @@ def save_calibration(knowledge: Knowledge, path: PathLike, data_hash: str) -> Pa
 
 
 def load_calibration(calibration: CalibrationSource) -> Knowledge:
-    """From what `calibrate` or `refit` gave or saved; without that, the paper's regression."""
+    """Open a calibration.
+
+    Args:
+        calibration: The `knowledge` of a calibration or a refit, its plain values, or its file.
+
+    Returns:
+        That knowledge; for None, the paper's regression.
+
+    Example:
+        >>> from depotlab.implant import Tube, calibrate_rate, load_calibration
+        >>> path = calibrate_rate("ENG", "ethyl oleate", Tube(70, 10, 8), 50).save("tube.json")
+        >>> load_calibration(path).excipient
+        'ethyl oleate'
+    """
     if calibration is None:
         return EQUATION_1
     if isinstance(calibration, Knowledge):

@@ -22,6 +22,8 @@ DETAILED_CURVES = 3
 CLOSE_AICC = 2.0
 # Assays scatter by a point or two. A miss, a fall or an excess of this size is something else.
 NOTABLE_PCT = 5.0
+FURTHEST_SHOWN = 1.5
+"""In units of a curve's last time."""
 GRID = np.unique(np.r_[np.geomspace(1e-4, 10, 240), np.arange(151) / 100])
 """In units of a curve's last time."""
 _FIGURE_HEADERS = {
@@ -139,10 +141,16 @@ class Fits(Result):
         return Summary("Kinetic fits", lead, tables, self._notes(best))
 
     def _readable(self, rows: pd.DataFrame, headers: dict[str, str]) -> pd.DataFrame:
-        table = rows[list(headers)].rename(columns=headers)
+        table = self._without_guesses(rows)[list(headers)].rename(columns=headers)
         table["Parameters (90% interval)"] = [self._parameter_text(row) for row in rows.to_dict("records")]
         table["Note"] = rows["note"]
         return table
+
+    def _without_guesses(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """A time well past a curve's last point is left empty."""
+        last_days = np.array([self.curves[self._rows[name]].time_days[-1] for name in rows["formulation"]])
+        times = rows[["t50_days", "t80_days", "mdt_days"]]
+        return rows.assign(**times.where(times <= FURTHEST_SHOWN * last_days[:, None]))
 
     def _parameter_text(self, row: Mapping[Any, Any]) -> str:
         def text(name: str) -> str:
@@ -172,7 +180,7 @@ class Fits(Result):
         short = [curve.name for curve in fitted if curve.release_pct.max() < FINISHED_PCT]
         if short:
             notes.append(
-                f"Release has not reached 80% for {listed(short)}. What a law gives past the last point, such as t80 "
-                "or MDT, is a guess: `forecast` does better there."
+                f"Release has not reached 80% for {listed(short)}. Times well past the last point are left empty, as "
+                "a law only guesses there: `predict` and `forecast` do better."
             )
         return [*notes, *self.cautions()]

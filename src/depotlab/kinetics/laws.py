@@ -207,6 +207,7 @@ _DEPOT = [
     ),
 ]
 LAWS = {law.name: law for law in _CLASSICAL + _DEPOT}
+SAME_EXPONENT = 0.02
 
 
 def mechanism(exponent: float, lower: float, upper: float, geometry: str) -> str:
@@ -215,10 +216,16 @@ def mechanism(exponent: float, lower: float, upper: float, geometry: str) -> str
     case_two = CASE_TWO_EXPONENTS[geometry]
     if lower <= fickian and upper >= case_two:
         return "the points do not settle the mechanism"
-    if lower <= fickian <= upper or abs(exponent - fickian) < 0.02:
+    if abs(exponent - fickian) < SAME_EXPONENT:
         return f"Fickian diffusion from a {geometry}"
-    if lower <= case_two <= upper or abs(exponent - case_two) < 0.02:
+    if abs(exponent - case_two) < SAME_EXPONENT:
         return f"case II transport from a {geometry}"
     if exponent < fickian:
-        return f"below the Fickian exponent for a {geometry}, as with a burst or mixed sizes"
-    return f"{'anomalous' if exponent < case_two else 'super case II'} transport from a {geometry}"
+        reading = f"below the Fickian exponent for a {geometry}, as with a burst or mixed sizes"
+    else:
+        reading = f"{'anomalous' if exponent < case_two else 'super case II'} transport from a {geometry}"
+    if lower <= fickian <= upper:
+        return f"{reading}, though Fickian diffusion is not ruled out"
+    if lower <= case_two <= upper:
+        return f"{reading}, though case II is not ruled out"
+    return reading

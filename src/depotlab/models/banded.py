@@ -20,7 +20,8 @@ from depotlab.learning.metrics import mae
 from depotlab.learning.model_file import Arrays, ModelFile, part, prefixed
 from depotlab.learning.running import Runner
 from depotlab.models.baselines import median_curve
-from depotlab.models.inputs import TrainingSet, input_notes, read_measured, read_recipes
+from depotlab.models.input_notes import input_notes
+from depotlab.models.inputs import TrainingSet, read_measured, read_recipes
 from depotlab.models.residuals import Band, Errors, Holdout, unknown_inputs, unknown_sd
 from depotlab.models.settings import changed
 from depotlab.tables import TableSource

@@ -1,14 +1,19 @@
 """Continuing curves that have no recipe."""
 
+from dataclasses import replace
+
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from depotlab.core.errors import InputError
 from depotlab.core.files import PathLike
 from depotlab.core.prediction import Prediction
+from depotlab.core.result import listed
 from depotlab.models.kinds import curve_model
 from depotlab.models.protocols import CurveModel
 from depotlab.tables import TableSource, read_measurements
+
+EARLY_PCT = 50
 
 
 def forecast(
@@ -41,4 +46,14 @@ def forecast(
     bare = last_days.index[last_days <= 0]
     if len(bare):
         raise InputError(f'time_days is only 0 for "{bare[0]}", expected at least one later point to forecast from.')
-    return chosen.predict(pd.DataFrame({"formulation": last_days.index, "study": last_days.index}), times_days, table)
+    # Each batch is a study of its own, so that none learns from another.
+    nameless = pd.DataFrame({"formulation": last_days.index, "study": last_days.index})
+    prediction = chosen.predict(nameless, times_days, table)
+    early = [name for name, curve in prediction.measured.items() if curve.release_pct.max() < EARLY_PCT]
+    if not early:
+        return prediction
+    note = (
+        f"For {listed(early)}, the points do not yet show whether the polymer erodes, so the middle curve is a slow "
+        "one. With the recipe, `predict` knows when erosion sets in."
+    )
+    return replace(prediction, notes=(note, *prediction.notes))

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from depotlab.chemistry.descriptors import descriptors_of
-from depotlab.chemistry.drugs import UnknownRatioError, known_drugs, smiles_of
-from depotlab.chemistry.proteins import mass_kda_and_pi
+from depotlab.chemistry.drugs import UnknownRatioError, smiles_of
+from depotlab.chemistry.proteins import mass_kda_and_pi, protein_named
 from depotlab.core.arrays import Floats, Ints
 from depotlab.core.columns import numbers_of, texts_of
 from depotlab.core.curves import Curve, curves_of
@@ -19,7 +19,6 @@ from depotlab.core.errors import InputError, unknown_choice
 from depotlab.core.formulations import CONDITIONS, DESCRIPTORS, IDENTIFIERS, QUANTITIES, TOLERANCES
 from depotlab.core.mass_balance import with_loading
 from depotlab.core.result import listed
-from depotlab.learning.encoding import Encoder, NumberInput
 from depotlab.learning.model_file import hash_tables
 from depotlab.models.drugs import Drugs
 from depotlab.tables import TableSource, names_a_record, read_formulations, read_measurements, settled
@@ -57,7 +56,8 @@ class TrainingSet:
     def strictest_split(self, folds: int) -> str:
         """Study, else drug, else formulation: the first that gives each fold a group and always leaves half."""
         for split in ("study", "drug"):
-            if len(sizes := np.bincount(self.groups(split))) >= folds and sizes.max() <= len(self) / 2:
+            sizes = np.bincount(self.groups(split))
+            if len(sizes) >= folds and sizes.max() <= len(self) / 2:
                 return split
         return "formulation"
 
@@ -93,7 +93,8 @@ def read_training_set(formulations: TableSource, release: TableSource) -> Traini
     recipes = recipes.drop(columns=[name for name in recipes.columns[1:] if names_a_record(name)])
     curves = curves_of(read_measurements(release))
     names = recipes["formulation"].tolist()
-    if orphans := sorted(curves.keys() - set(names)):
+    orphans = sorted(curves.keys() - set(names))
+    if orphans:
         close = get_close_matches(orphans[0], names, n=1)
         hint = f' Is "{orphans[0]}" meant to be "{close[0]}"?' if close else ""
         raise InputError(
@@ -111,14 +112,18 @@ def read_measured(measured: TableSource | None, names: Iterable[str]) -> dict[st
         return {}
     points = read_measurements(measured, are_running=True)
     curves = {name: curve for name, curve in curves_of(points).items() if curve.time_days[-1] > 0}
-    if strangers := curves.keys() - (known := set(names)):
-        spelling_of = {_letters(name): name for name in known - curves.keys()}
-        for name in sorted(strangers):
-            if twin := spelling_of.get(_letters(name)):
-                raise InputError(
-                    f'formulation is "{name}" in the measured release and "{twin}" in the formulations table. '
-                    "Spell them alike if they are one batch, or give the first a row of its own."
-                )
+    recipe_names = set(names)
+    without_recipe = sorted(curves.keys() - recipe_names)
+    if not without_recipe:
+        return curves
+    unmeasured = {_letters(name): name for name in recipe_names - curves.keys()}
+    for name in without_recipe:
+        like_name = unmeasured.get(_letters(name))
+        if like_name:
+            raise InputError(
+                f'formulation is "{name}" in the measured release and "{like_name}" in the formulations table. '
+                "Spell them alike if they are one batch, or give the first a row of its own."
+            )
     return curves
 
 
@@ -130,14 +135,18 @@ def _letters(name: str) -> str:
 def with_conditions(recipes: pd.DataFrame, curves: Mapping[str, Curve]) -> pd.DataFrame:
     """Take in the test conditions that only the release table states."""
     for column in CONDITIONS:
-        if known := {name: curve.conditions[column] for name, curve in curves.items() if column in curve.conditions}:
-            stated = recipes["formulation"].map(known).to_numpy(float)
-            recipes = _gaps_filled(recipes, [column], stated[:, None])
-            if len(rows := np.flatnonzero(np.abs(recipes[column].to_numpy() - stated) > TOLERANCES[column])):
-                raise InputError(
-                    f"{_place(recipes, rows[0])}: {column} is {recipes[column].iloc[rows[0]]:g}, and "
-                    f"{stated[rows[0]]:g} in the release table. Give each test condition a row and a name of its own."
-                )
+        known = {name: curve.conditions[column] for name, curve in curves.items() if column in curve.conditions}
+        if not known:
+            continue
+        stated = recipes["formulation"].map(known).to_numpy(float)
+        recipes = _gaps_filled(recipes, [column], stated[:, None])
+        disagreeing = np.flatnonzero(np.abs(recipes[column].to_numpy() - stated) > TOLERANCES[column])
+        if len(disagreeing):
+            row = disagreeing[0]
+            raise InputError(
+                f"{_place(recipes, row)}: {column} is {recipes[column].iloc[row]:g}, and {stated[row]:g} in the "
+                "release table. Give each test condition a row and a name of its own."
+            )
     return recipes
 
 
@@ -155,7 +164,8 @@ def agreed_values(recipes: pd.DataFrame, columns: Iterable[str]) -> dict[str, An
 
 def row_named(recipes: pd.DataFrame, formulation: str) -> int:
     """Where a formulation is in its table."""
-    if formulation not in (names := recipes["formulation"].tolist()):
+    names = recipes["formulation"].tolist()
+    if formulation not in names:
         raise unknown_choice("The formulation", formulation, names)
     return int(names.index(formulation))
 
@@ -163,9 +173,11 @@ def row_named(recipes: pd.DataFrame, formulation: str) -> int:
 def with_descriptors(recipes: pd.DataFrame) -> pd.DataFrame:
     """Fill gaps only: a given descriptor wins over the SMILES, and a given SMILES over the drug's name.
 
-    A sequence gives a protein's mass and pI."""
+    A sequence gives a protein's mass and pI, and so does the name of a common protein."""
     if "sequence" in recipes:
         recipes = _with_protein_figures(recipes)
+    if "drug" in recipes:
+        recipes = _with_named_proteins(recipes)
     if "smiles" not in recipes and "drug" not in recipes:
         return recipes
     pairs = list(zip(texts_of(recipes, "smiles"), texts_of(recipes, "drug"), strict=True))
@@ -204,6 +216,16 @@ def _with_protein_figures(recipes: pd.DataFrame) -> pd.DataFrame:
     return _gaps_filled(recipes, ("protein_kda", "protein_pi"), computed)
 
 
+def _with_named_proteins(recipes: pd.DataFrame) -> pd.DataFrame:
+    figures_of = {name: protein_named(str(name)) for name in recipes["drug"].dropna().unique()}
+    if not any(figures_of.values()):
+        return recipes
+    is_described = np.isfinite(numbers_of(recipes, "drug_mw")) | np.array(texts_of(recipes, "smiles"), bool)
+    figures = np.array([figures_of.get(name) or (np.nan, np.nan) for name in recipes["drug"]])
+    figures[is_described] = np.nan
+    return recipes if np.isnan(figures).all() else _gaps_filled(recipes, ("protein_kda", "protein_pi"), figures)
+
+
 def _gaps_filled(recipes: pd.DataFrame, names: Iterable[str], computed: Floats) -> pd.DataFrame:
     filled = {}
     for name, values in zip(names, computed.T, strict=True):
@@ -215,48 +237,3 @@ def _gaps_filled(recipes: pd.DataFrame, names: Iterable[str], computed: Floats) 
 def _place(recipes: pd.DataFrame, row: int) -> str:
     name = f' (formulation "{recipes["formulation"].iloc[row]}")' if "formulation" in recipes else ""
     return f"Formulations table, row {row + 1}{name}"
-
-
-def input_notes(recipes: pd.DataFrame, encoder: Encoder, also_used: Iterable[str] = ()) -> list[str]:
-    """Name the inputs that are outside the training range, missing or ignored, and drugs that are not known."""
-    names, notes = recipes["formulation"].to_numpy(object), []
-    missing: dict[str, list[str]] = {}
-    for item in encoder.inputs:
-        column = recipes.get(item.name)
-        values = np.full(len(recipes), None) if column is None else column.to_numpy()
-        absent = pd.isna(values)
-        if absent.any():
-            missing.setdefault(listed(names[absent]), []).append(item.name)
-        if column is None or absent.all():
-            continue
-        if isinstance(item, NumberInput):
-            values = item.numbers(column)
-            # A value that is the training extreme, rounded, is not outside the range.
-            strange = (values < item.low - 1e-4 * abs(item.low)) | (values > item.high + 1e-4 * abs(item.high))
-            problem = f"is outside the training range ({item.low:.4g} to {item.high:.4g})"
-        else:
-            strange = np.isnan(item.encode(column)[:, 0]) & ~absent
-            problem = f"was not seen in training ({listed(item.levels)}), and counts as missing,"
-        if strange.any():
-            found = zip(names[strange], values[strange], strict=True)
-            notes.append(f"{item.name} {problem} for {listed([f'{name} ({_short(value)})' for name, value in found])}.")
-    notes += [f"Not given for {who}: {listed(columns, 12)}." for who, columns in missing.items()]
-    used = {*encoder.names, *IDENTIFIERS, "polymer", *also_used}
-    if ignored := [str(name) for name in recipes if name not in used and recipes[name].notna().any()]:
-        notes.append(f"The model ignores {listed(ignored, 12)}: none of the curves that it learned from differ there.")
-    return notes + (_unknown_drug_notes(recipes) if "drug_mw" in encoder.names else [])
-
-
-def _short(value: object) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
-
-
-def _unknown_drug_notes(recipes: pd.DataFrame) -> list[str]:
-    if "drug" not in recipes or not recipes["drug_mw"].hasnans:
-        return []
-    unknown = list(recipes["drug"][recipes["drug_mw"].isna()].dropna().unique())
-    if not unknown:
-        return []
-    close = get_close_matches(str(unknown[0]).casefold(), known_drugs(), n=1, cutoff=0.8)
-    hint = f' Did you mean "{close[0]}"?' if close else ""
-    return [f"No structure is known for {listed(unknown)}: give it in a smiles column.{hint}"]

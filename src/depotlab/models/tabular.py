@@ -26,7 +26,8 @@ from depotlab.learning.model_file import ModelFile, part, prefixed
 from depotlab.learning.running import Runner
 from depotlab.learning.tuning import Problem, Search
 from depotlab.models.baselines import mean_of_other_folds
-from depotlab.models.inputs import TrainingSet, input_notes, read_recipes
+from depotlab.models.input_notes import input_notes
+from depotlab.models.inputs import TrainingSet, read_recipes
 from depotlab.models.residuals import Band, Errors, Holdout, unknown_inputs, unknown_sd
 from depotlab.models.settings import changed
 from depotlab.models.targets import SHAPE, SHAPE_GRID, Target, filled_inputs, learned_encoder

@@ -85,7 +85,9 @@ def _named(spectra: Spectra, column: str) -> Runs:
     if "" in labels:
         raise InputError(f"{column} is empty for spectrum {labels.index('') + 1}, expected the name of its run.")
     groups = _linked(spectra, [_codes(labels)])
-    return Runs(groups, column, BY_RUN, f"Whole values of {column} are held out: {groups.max() + 1} of them.")
+    return Runs(
+        groups, column, BY_RUN, f'The column "{column}" names {groups.max() + 1} runs, and each is held out whole.'
+    )
 
 
 def _unnamed(spectra: Spectra, targets: Floats, evidence: "_Evidence") -> Runs:

@@ -48,6 +48,8 @@ class Watcher:
         >>> watcher = Watcher(report.save("sensor.zip"), spectra, "line.csv", {"release_6h_pct": (None, 8)})
         >>> len(watcher.once()), len(watcher.once())
         (84, 0)
+        >>> len(watcher.poll()), watcher.alarm().count > 0
+        (0, True)
     """
 
     def __init__(
@@ -103,7 +105,12 @@ class Watcher:
         self._is_in_step = True
 
     def poll(self) -> pd.DataFrame:
-        """Score and log whatever is new, and return its rows. `alarm` is empty where all is well."""
+        """Score and log whatever is new. The class has an example.
+
+        Returns:
+            A row for each new spectrum, with each target in its own unit and its 90% interval. The `alarm` column is
+            empty where all is well.
+        """
         self.passed_over = {}
         return table_of(self._poll(everywhere=False), self.sensor.targets)
 
@@ -122,7 +129,11 @@ class Watcher:
         self._stopping.set()
 
     def alarm(self) -> Alarm | None:
-        """The readings whose alarm nobody has acknowledged."""
+        """Look for readings outside their limits that nobody has acknowledged.
+
+        Returns:
+            Their `count` and `files`, and the `through` that `acknowledge` takes; None if there are none.
+        """
         return standing_alarm(self.log.path)
 
     def latest(self, count: int = 300) -> History:

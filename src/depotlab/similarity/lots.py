@@ -94,7 +94,7 @@ def spread_of(lots: Sequence[Profile], rule: Rule) -> pd.DataFrame:
 def unshared_notes(lots: Sequence[Profile], pool: Profile) -> tuple[str, ...]:
     """A note that names the days which pooling left out, if there are any."""
     days = np.concatenate([np.delete(lot.time_days, matching(lot.time_days, pool.time_days)[0]) for lot in lots])
-    return (f"Left out, as not sampled in every lot: days {days_text(np.unique(days))}.",) if len(days) else ()
+    return (f"Left out, as not sampled in every lot: {days_text(np.unique(days))}.",) if len(days) else ()
 
 
 def positions_of_days(profile: Profile, times_days: ArrayLike) -> Ints:
@@ -104,7 +104,7 @@ def positions_of_days(profile: Profile, times_days: ArrayLike) -> Ints:
     asked, found = matching(days, profile.time_days)
     if len(asked) < len(days):
         absent = np.delete(days, asked)[0]
-        expected = f'days of "{profile.name}": {days_text(profile.time_days)}'
+        expected = f'those of "{profile.name}": {days_text(profile.time_days)}'
         raise InputError(f"times_days holds {absent:g}, expected {expected}.")
     return found
 

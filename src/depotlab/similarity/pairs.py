@@ -83,7 +83,7 @@ class Standard:
         pair = self._judged(reference, test, unmet, too_early)
         notes = list(pair.notes)
         if len(unshared):
-            notes.insert(1, f"left out, as not sampled in both: days {days_text(np.unique(unshared))}.")
+            notes.insert(1, f"left out, as not sampled in both: {days_text(np.unique(unshared))}.")
         return replace(pair, test=whole_test, notes=notes)
 
     def _judged(self, reference: Profile, test: Profile, unmet: list[str], too_early: str) -> Pair:
@@ -92,7 +92,7 @@ class Standard:
         score = self.scorer.score(reference, test)
         counted = np.arange(len(score.days))
         cut = f"; later ones are left out, as {rule.why}" if len(counted) < len(reference.time_days) else ""
-        notes = [f"used days {days_text(score.days)}{cut}."]
+        notes = [f"used {days_text(score.days)}{cut}."]
         counted_reference = reference.take(counted)
         counted_test = test.take(counted)
 
@@ -128,7 +128,7 @@ class Standard:
         unmet = self._too_few_vessels(test)
         if len(score.variable_days):
             instead = ", so the bootstrap decides" if score.decided_by == BY_BOOTSTRAP else ""
-            unmet.append(f"the vessels vary too much for plain f2 on days {days_text(score.variable_days)}{instead}")
+            unmet.append(f"the vessels vary too much for plain f2 on {days_text(score.variable_days)}{instead}")
         return unmet
 
     def _too_few_vessels(self, test: Profile) -> list[str]:

@@ -86,7 +86,7 @@ class Scorer:
         score = self.score(reference.take(kept), test.take(kept))
         if score.similar:
             return ""
-        return f"points in the lag carry the pass. With one point for the lag (days {days_text(score.days)}), {score}."
+        return f"points in the lag carry the pass. With one point for the lag ({days_text(score.days)}), {score}."
 
     def other_reading_doubt(self, reference: Profile, test: Profile, score: Score) -> str:
         """How the stricter reading of the FDA's "both" disagrees with `score`, if it does."""
@@ -163,8 +163,8 @@ def has_finished(profile: Profile) -> bool:
 
 
 def days_text(days: Floats) -> str:
-    """Days for a sentence."""
-    return listed([cell_text(day) for day in days], 15)
+    """For a sentence: "day 4", or "days 4, 7"."""
+    return f"{'day' if len(days) == 1 else 'days'} {listed([cell_text(day) for day in days], 15)}"
 
 
 def _beside_50(value: float) -> str:

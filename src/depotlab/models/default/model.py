@@ -275,6 +275,9 @@ class Model:
         untested = {}
         for kind in set(known):
             score = self._score(kind)
+            if score is None and self.remembered is not None:
+                # Its own batches were at hand when it was scored, so they were the other batches.
+                score = self._score(replace(kind, other_batches=0))
             tested[kind] = Evidence(kind.words, score.mae_pct if score else None)
             untested[kind] = Evidence(f"{kind.words}, under other test conditions")
         return tuple((untested if is_elsewhere[row] else tested)[kind] for row, kind in enumerate(known))

@@ -1,5 +1,6 @@
 """What a reader must know before trusting a prediction."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,9 +12,9 @@ from depotlab.core.formulations import CONDITIONS, DESCRIPTORS, IDENTIFIERS, TOL
 from depotlab.core.result import cell_text, listed
 from depotlab.models.default.physics import FACTORS, TEMPERATURE
 from depotlab.models.default.request import Request
-from depotlab.models.default.siblings import MAX_SIBLINGS
+from depotlab.models.default.siblings import MAX_SIBLINGS, Group
 from depotlab.models.drugs import PROTEIN_MW, masses_g_per_mol
-from depotlab.models.inputs import input_notes
+from depotlab.models.input_notes import input_notes
 
 if TYPE_CHECKING:
     from depotlab.models.default.model import Model, Working
@@ -88,6 +89,11 @@ def _laboratory_notes(request: Request, working: "Working") -> list[str]:
         used = [label_of(name) for name in working.inputs if name in working.answer.columns_used]
         columns = f", which differ in: {listed(used, 20)}" if used else ""
         notes.append(f"Learned from {given_count:,} of your measured batches{columns}.")
+    if given_count and _only_new_recipes_state_end_caps(request.table, groups):
+        notes.append(
+            "Your measured batches state no end cap, so they are taken to lie halfway between acid and ester. Give "
+            "their end caps or their grades, as that moves the curves."
+        )
     if any(len(group.siblings) >= MAX_SIBLINGS for group in groups):
         notes.append(
             f"A recipe learns from at most {MAX_SIBLINGS} batches: its own drug's first, then the last in the table."
@@ -102,6 +108,15 @@ def _laboratory_notes(request: Request, working: "Working") -> list[str]:
         )
         notes.append(f"Measured with no recipe: {listed(request.recipeless)}; {fate}.")
     return notes
+
+
+def _only_new_recipes_state_end_caps(table: pd.DataFrame, groups: Sequence[Group]) -> bool:
+    stating = np.flatnonzero(table["end_cap"].notna()) if "end_cap" in table else np.zeros(0, int)
+    for group in groups:
+        given_siblings = group.siblings[group.siblings < len(table)]
+        if len(given_siblings) and np.isin(group.rows, stating).any() and not np.isin(given_siblings, stating).any():
+            return True
+    return False
 
 
 def _test_notes(request: Request, working: "Working") -> list[str]:

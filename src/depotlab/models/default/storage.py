@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from depotlab.models.default.model import Model
 
 FORMAT_VERSION = 2
-SECRECY = "This file holds the curves that it was trained on and enough to rebuild their recipes. Keep it as secret."
+SECRECY = "This file holds its training curves and enough to rebuild their recipes, so it is as secret as they are."
 
 
 def file_of(model: "Model") -> ModelFile:

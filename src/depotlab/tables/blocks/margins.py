@@ -88,5 +88,9 @@ def account_for_rest(sheet: Grid, used: Bools, read_as: str, remarks: Remarks) -
         cells = sheet.quoted(*np.nonzero(is_number))
         remarks.losses.append(f"{sheet.place}: numbers outside the table are not read as {read_as}: {cells}.")
     is_text = unused & ~is_number
+    for row, column in zip(*np.nonzero(is_text & (sheet.filled.sum(axis=0) == 1)), strict=True):
+        # Optional columns that were left empty, as in the template.
+        if used[row].any() and sheet.header(row, column).name.casefold() in ("replicate", "sd"):
+            is_text[row, column] = False
     if is_text.any():
         remarks.notes.append(f"{sheet.place}: text outside the table: {sheet.quoted(*np.nonzero(is_text))}.")

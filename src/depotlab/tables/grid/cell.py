@@ -26,11 +26,11 @@ _NUMBER = re.compile(
     re.I,
 )
 _WITH_BRACKETS = re.compile(rf"(?P<mean>.*[\d%]) ?\((?:n ?= ?\d+|(?:±|SD)? ?(?P<sd>{DIGITS})%?)\)", re.I)
-_TWO_UNITS = re.compile(r"(\d+) ?([a-z]+)[ ,+]*(\d+) ?([a-z]+)", re.I)
+_TWO_UNITS = re.compile(r"(?P<large>\d+) ?(?P<large_unit>[a-z]+)[ ,+]*(?P<small>\d+) ?(?P<small_unit>[a-z]+)", re.I)
 _UNIT_FIRST = re.compile(rf"(?:t ?= ?)?(?P<unit>[^\W\d_]{{2,}})[ ._-]?(?P<digits>{DIGITS})", re.I)
 _AFTER_T = re.compile(rf"t(?:ime)? ?[=_]? ?(?P<digits>{DIGITS}) ?(?P<unit>[^\W\d_]+)", re.I)
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
-_CLOCK = re.compile(r"(?:(?P<days>\d{1,5}) days?,? )?(\d{1,5}):([0-5]\d)(?::([0-5]\d))?")
+_CLOCK = re.compile(r"(?:(?P<days>\d{1,5}) days?,? )?(?P<hours>\d{1,5}):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d))?")
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _DATE = re.compile(
     rf"(\d{{1,4}}([-/.])\d{{1,2}}\2\d{{1,4}}|(\d{{1,2}}[-. ]+)?({_MONTHS})[a-z]*[-., ]+\d[\d, -]*\d)"
@@ -120,15 +120,16 @@ def _text_cell(text: str, marks: Marks) -> Cell:
         # Papers and reports write a mean and its SD as 45.2 (3.1).
         return _text_cell(f"{match['mean']} ± {match['sd']}" if match["sd"] else match["mean"], marks)
     match = _TWO_UNITS.fullmatch(text)
-    if match and _time_symbol(match[2]) and _time_symbol(match[4]):
-        days = int(match[1]) * DAYS[_time_symbol(match[2])] + int(match[3]) * DAYS[_time_symbol(match[4])]
-        return Cell(value=days, unit="d")
+    if match and _time_symbol(match["large_unit"]) and _time_symbol(match["small_unit"]):
+        large_days = int(match["large"]) * DAYS[_time_symbol(match["large_unit"])]
+        small_days = int(match["small"]) * DAYS[_time_symbol(match["small_unit"])]
+        return Cell(value=large_days + small_days, unit="d")
     match = _NUMBER.fullmatch(text)
     if match:
         return _number_cell(match, marks)
     match = _CLOCK.fullmatch(text)
     if match:
-        hours = int(match[2]) + int(match[3]) / 60 + int(match[4] or 0) / 3_600
+        hours = int(match["hours"]) + int(match["minutes"]) / 60 + int(match["seconds"] or 0) / 3_600
         return Cell(value=int(match["days"] or 0) + hours / 24, unit=CLOCK)
     # "D7" and "T0" are as often batches as times, so here they stay text.
     match = _UNIT_FIRST.fullmatch(text) or _AFTER_T.fullmatch(text)

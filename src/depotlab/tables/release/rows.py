@@ -56,7 +56,7 @@ def rows_of(block: Block, layout: Layout, source: Source, remarks: Remarks) -> R
     sd_rows = np.full(len(days), NO_ROW)
     tags = replicates if statistic_column is None else filled_down(block, statistic_column)
     candidates = [at for at in layout.labels if at not in (statistic_column, layout.described.get("notes"))]
-    telling = _telling_columns(block, layout, candidates, pd.DataFrame({"name": names, "tag": tags, "days": days}))
+    telling = _batch_columns(block, layout, candidates, pd.DataFrame({"name": names, "tag": tags, "days": days}))
     if telling and not names[0]:
         headers = " and ".join(f'"{block.header_text(column)}"' for column in telling)
         remarks.assumptions.append(f"{block.grid.place}: the curves are told apart, and named, by {headers}.")
@@ -177,28 +177,38 @@ def _samples_and_means(names: Objects, days: Floats, statistics: Objects) -> tup
     return is_measured, sd_rows
 
 
-def _telling_columns(block: Block, layout: Layout, candidates: list[int], samples: pd.DataFrame) -> list[int]:
+def _batch_columns(block: Block, layout: Layout, candidates: list[int], samples: pd.DataFrame) -> list[int]:
     """The columns, such as the medium or an experiment's number, by which rows of one name are different batches."""
     if not candidates:
         return []
-    telling = [layout.described[name] for name in CONDITIONS if _parts_tests(block, layout, name, samples)]
+    conditions = [layout.described[name] for name in CONDITIONS if _parts_tests(block, layout, name, samples)]
     labels = {column: filled_down(block, column) for column in candidates}
-    samples = samples.assign(**{str(column): labels[column] for column in telling})
-    count_clashes = _count_twins if _count_twins(samples) or samples["name"].iloc[0] else _count_restarts
-    usable = [column for column in candidates if labels[column][0] and len(set(labels[column])) <= len(samples) / 2]
+    samples = samples.assign(**{str(column): labels[column] for column in conditions})
+    # A label starts in the first row, and stands beside two rows or more on average.
+    usable = {column: texts for column, texts in labels.items() if texts[0] and len(set(texts)) <= len(samples) / 2}
+    return conditions + sorted(_labels_needed(samples, usable))
+
+
+def _labels_needed(samples: pd.DataFrame, labels: dict[int, Objects]) -> list[int]:
+    """Take the column that settles most conflicts between rows, for as long as one settles half of those left."""
+    has_names = bool(samples["name"].iloc[0])
+    count_conflicts = _count_repeats if has_names or _count_repeats(samples) else _count_restarts
     # Rows with no names may take several labels to tell apart, none of which does much alone.
-    by_all = count_clashes(samples.assign(**{str(column): labels[column] for column in usable}))
-    takes_several = by_all == 0 and not samples["name"].iloc[0]
+    with_all = samples.assign(**{str(column): texts for column, texts in labels.items()})
+    takes_several = not has_names and count_conflicts(with_all) == 0
+
     needed = []
-    while usable and (clashes := count_clashes(samples)):
-        remaining = {column: count_clashes(samples.assign(label=labels[column])) for column in usable}
-        best = min(remaining, key=remaining.__getitem__)
-        if remaining[best] > clashes / 2 and not takes_several:
+    unused = dict(labels)
+    conflicts = count_conflicts(samples)
+    while unused and conflicts:
+        left_by = {column: count_conflicts(samples.assign(label=texts)) for column, texts in unused.items()}
+        best = min(left_by, key=left_by.__getitem__)
+        if left_by[best] > conflicts / 2 and not takes_several:
             break
         needed.append(best)
-        usable.remove(best)
-        samples[str(best)] = labels[best]
-    return telling + sorted(needed)
+        samples = samples.assign(**{str(best): unused.pop(best)})
+        conflicts = left_by[best]
+    return needed
 
 
 def _parts_tests(block: Block, layout: Layout, condition: str, samples: pd.DataFrame) -> bool:
@@ -211,7 +221,7 @@ def _parts_tests(block: Block, layout: Layout, condition: str, samples: pd.DataF
     return bool(changes.any() and (np.diff(samples["days"])[changes] < 0).all())
 
 
-def _count_twins(samples: pd.DataFrame) -> int:
+def _count_repeats(samples: pd.DataFrame) -> int:
     """How many rows repeat the labels and the time of another."""
     return int(samples.duplicated().sum())
 
