@@ -58,6 +58,7 @@ def settings(items: list[str] | None) -> dict[str, str]:
 def numbers(flag: str, text: str | None) -> list[float] | None:
     """The numbers of a comma-separated flag."""
     try:
-        return None if (items := names(text)) is None else [float(item) for item in items]
+        items = names(text)
+        return None if items is None else [float(item) for item in items]
     except ValueError as error:
         raise InputError(f'{flag} is "{text}", expected numbers with commas between, such as 1,3,7.') from error

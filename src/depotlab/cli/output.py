@@ -25,7 +25,9 @@ class Output:
     """
 
     def __init__(self, out: Path | None, as_json: bool, record: Mapping[str, object]) -> None:
-        self._out, self._as_json, self._record = out, as_json, record
+        self._out = out
+        self._as_json = as_json
+        self._record = record
         if out:
             from depotlab.report import check_export
 
@@ -44,7 +46,8 @@ class Output:
             print(json.dumps(result.to_dict(), allow_nan=False))
         else:
             print_summary(result.summary())
-            if written := [str(path) for path in (also_wrote, self._out) if path]:
+            written = [str(path) for path in (also_wrote, self._out) if path]
+            if written:
                 print(f"\nWrote {' and '.join(written)}")
 
 
@@ -72,7 +75,8 @@ def print_summary(summary: Summary) -> None:
             table.add_row(*map(Text, row))
         console.print(f"\n{caption}", style="bold")
         console.print(table)
-        if more := rows_left_out(frame):
+        more = rows_left_out(frame)
+        if more:
             console.print(more, style="dim")
     if summary.notes:
         console.print()

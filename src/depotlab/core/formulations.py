@@ -63,6 +63,7 @@ IDENTIFIERS = ("formulation", "drug", "smiles", "sequence", "study")
 
 def label_of(column: str) -> str:
     """A column's name for people, with its unit. A laboratory's own column keeps its name."""
-    if quantity := QUANTITIES.get(column):
+    quantity = QUANTITIES.get(column)
+    if quantity:
         return f"{quantity.label} ({quantity.unit})" if quantity.unit else quantity.label
     return TEXT_LABELS.get(column, column)

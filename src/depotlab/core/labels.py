@@ -30,7 +30,8 @@ def words_and_unit(name: str) -> tuple[str, str]:
 
 def heading(name: str) -> str:
     """A label for one of the product's names: wall_um is "Wall (µm)". Any other text stays as it is."""
-    if (label := label_of(name)) != name or not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+    label = label_of(name)
+    if label != name or not re.fullmatch(r"[a-z][a-z0-9_]*", name):
         return label
     words, unit = words_and_unit(name)
     return words.capitalize() + f" ({unit})" * bool(unit)

@@ -69,7 +69,8 @@ class Prediction(Result):
 
     def take(self, rows: Ints) -> "Prediction":
         """Some of the formulations."""
-        names, evidence = tuple(self.names[row] for row in rows), tuple(self.evidence[row] for row in rows)
+        names = tuple(self.names[row] for row in rows)
+        evidence = tuple(self.evidence[row] for row in rows)
         measured = {name: self.measured[name] for name in names if name in self.measured}
         outcomes = self.outcomes[self.outcomes["formulation"].isin(names)]
         return Prediction(names, self.times_days, self.spread.take(rows), evidence, measured, self.notes, outcomes)

@@ -113,6 +113,7 @@ def summary_html(summary: Summary, shown: int, after_lead: str = "") -> str:
     parts = [f"<h2>{escape(summary.title)}</h2>", f'<p class="lead">{escape(summary.lead)}</p>', after_lead]
     for caption, table in summary.tables.items():
         parts += [f"<h3>{escape(caption)}</h3>", as_text(table.head(shown)).to_html(index=False, border=0)]
-        parts += [f"<p>{line}</p>"] if (line := rows_left_out(table, shown)) else []
+        if len(table) > shown:
+            parts.append(f"<p>{rows_left_out(table, shown)}</p>")
     notes = "".join(f"<li>{escape(note)}</li>" for note in summary.notes)
     return "\n".join([*parts, f'<ul class="notes">{notes}</ul>' if notes else ""])

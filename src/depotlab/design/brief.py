@@ -224,7 +224,8 @@ class Brief(Strict):
         for first, second in combinations(self.windows, 2):
             if first.min_pct > second.max_pct or (first.day == second.day and second.min_pct > first.max_pct):
                 raise ValueError(f"two windows cross, and release never falls: {first}, but {second}")
-        if medium := sorted(self.vary.keys() & ReleaseTest.model_fields.keys()):
+        medium = sorted(self.vary.keys() & ReleaseTest.model_fields.keys())
+        if medium:
             raise ValueError(f"vary.{medium[0]} belongs to the test, and is no design variable: put it under [test]")
         return self
 

@@ -132,7 +132,8 @@ class Candidates:
 
     def limit_notes(self, sample: pd.DataFrame) -> list[str]:
         """For a sample of the whole cube: say which limits cut it, and refuse a brief that they cut away."""
-        allowed, notes = self._keeps_balance(sample), []
+        allowed = self._keeps_balance(sample)
+        notes = []
         if not allowed.any():
             raise InputError(
                 "No recipe in the brief keeps the mass balance: loading_pct = encapsulation_pct × ratio / (1 + ratio). "

@@ -61,7 +61,8 @@ class Outlook:
 
         Recipes err together as far as they rest on the same unknown trends. Positions are (recipe, setting).
         """
-        rng, days = np.random.default_rng(seed), self.target.days
+        rng = np.random.default_rng(seed)
+        days = self.target.days
         independent = rng.standard_normal((len(self), count * (len(days) + len(self.target.goals))), np.float32)
         root = _root_between_recipes(positions, measured_positions).astype(np.float32)
         scores = (root @ independent).reshape(len(self), count, -1)

@@ -37,7 +37,8 @@ class Picks:
 
 def later_round(programme: Programme, shortlist: Found, standing: Standing, seed: int) -> Picks:
     """Planned and running batches count as part of the round, and are not proposed again."""
-    candidates, batches = programme.candidates, programme.batches
+    candidates = programme.candidates
+    batches = programme.batches
     under_way = np.flatnonzero(standing.table["advice"].isin(["planned", "continue"]))[-MAX_UNDER_WAY:]
     under_way_positions = candidates.filled_positions_of(batches.iloc[under_way])
 

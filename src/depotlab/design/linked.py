@@ -36,7 +36,8 @@ def with_links_read(given: Mapping[str, Any], folder: Path | None) -> dict[str, 
         key = next(iter(paths))
         raise InputError(f"The brief: {key} is text, which names a file only in a brief's own file. Give a Path.")
     whole = dict(given)
-    if isinstance(plasma := whole.get("plasma"), Mapping):
+    plasma = whole.get("plasma")
+    if isinstance(plasma, Mapping):
         correlation = paths.get("correlation", plasma.get("correlation"))
         if isinstance(correlation, os.PathLike):
             whole["plasma"] = {**plasma, "correlation": load_correlation(correlation)}

@@ -95,10 +95,12 @@ class PlasmaWindow(Strict):
     def demands(self) -> list[LevelDemand]:
         """The floor, then the ceiling, as far as they are given."""
         demands = []
-        if low := self.min_ng_per_ml:
+        low = self.min_ng_per_ml
+        if low:
             text = f"at least {low:g} ng/mL in plasma on days {self.from_day:g} to {self.to_day:g}"
             demands.append(LevelDemand(True, low, text))
-        if high := self.max_ng_per_ml:
+        high = self.max_ng_per_ml
+        if high:
             demands.append(LevelDemand(False, high, f"at most {high:g} ng/mL in plasma up to day {self.to_day:g}"))
         return demands
 

@@ -57,7 +57,8 @@ class Programme:
         model: CurveModel | PathLike | None,
     ) -> "Programme":
         """Read and check all four."""
-        asked, chosen = read_brief(brief), curve_model(model)
+        asked = read_brief(brief)
+        chosen = curve_model(model)
         recipes = pd.DataFrame({"formulation": []}, dtype=str) if formulations is None else read_recipes(formulations)
         all_curves = read_measured(measured, recipes["formulation"])
         if max(len(recipes), len(all_curves)) > MAX_BATCHES:
@@ -105,7 +106,8 @@ class Programme:
     def predict(self, recipes: pd.DataFrame, with_batches: bool = True) -> Prediction:
         """Named `recipes`, from all that is measured. It is quicker without the laboratory's batches' own curves."""
         table = pd.concat([recipes, self.batches], ignore_index=True) if len(recipes) else self.batches
-        days, release = np.unique(self.target.days), release_table(self.curves.values())
+        days = np.unique(self.target.days)
+        release = release_table(self.curves.values())
         if isinstance(self.model, Model):
             settings = [name for name in self.brief.vary if name in table]
             return self.model.predict_read(

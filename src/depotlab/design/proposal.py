@@ -147,7 +147,8 @@ def design_batches(
         ['failed', 'passed', 'failed', 'continue']
     """
     programme = Programme.of(brief, formulations, measured, model)
-    target, standing = programme.target, Standing.of(programme, seed)
+    target = programme.target
+    standing = Standing.of(programme, seed)
     sample, limit_notes = sampled_recipes(programme, seed)
     # Fresh draws state the chances, so that they do not flatter the luck that picked these recipes.
     stating_seed = seed + 1
@@ -202,13 +203,15 @@ def _chances_without_each(met: Bools) -> Floats:
 
 
 def _cautions(programme: Programme, standing: Standing, recipes: pd.DataFrame) -> list[str]:
-    advice, notes = set(standing.table["advice"]), []
+    advice = set(standing.table["advice"])
+    notes = []
     if len(recipes) < programme.brief.batches:
         asked = programme.brief.batches
         notes.append(f"The brief allows only {len(recipes)} of the {asked} recipes asked for: let more vary.")
     if programme.is_first_round:
         notes.append("With nothing measured, laboratories differ more than recipes do, so all chances are low.")
-        if unknown := [goal.column for goal in programme.target.goals if goal.column not in OUTCOMES]:
+        unknown = [goal.column for goal in programme.target.goals if goal.column not in OUTCOMES]
+        if unknown:
             notes.append(f"Nothing is known yet of {listed(unknown)}, so the chances leave it out. Record it.")
     else:
         notes += _untried_notes(programme)
@@ -218,12 +221,14 @@ def _cautions(programme: Programme, standing: Standing, recipes: pd.DataFrame) -
         notes.append('"unclear": a day of the target or a goal was not measured, and the rest leaves it open.')
     if advice & {"other drug", "other test"}:
         notes.append("Batches of another drug or test are learned from, but not judged against the target.")
-    if plasma := programme.brief.plasma:
+    plasma = programme.brief.plasma
+    if plasma:
         notes += plasma.correlation.cautions()
         notes.append("Plasma levels are means after one dose. The chances take the correlation as exact.")
     if programme.reference_lots:
         notes.append(f"Taken as reference lots, and not as your batches: {listed(programme.reference_lots)}.")
-    if aims := [label_of(name) for name in OUTCOMES if name in recipes]:
+    aims = [label_of(name) for name in OUTCOMES if name in recipes]
+    if aims:
         notes.append(f"These are aims for the process, and the chances take them as met: {listed(aims)}.")
     return notes
 

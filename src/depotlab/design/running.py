@@ -44,7 +44,8 @@ def advise(outlook: Outlook, curve: Curve | None, measured_f2: float | None = No
     is_sampled = _is_sampled(target.days, curve)
     count = 1 if is_sampled.all() and not np.ptp(outlook.outcome_bands, axis=2).any() else STATED_DRAWS
 
-    rng, days = np.random.default_rng(seed), np.r_[target.days, later_days]
+    rng = np.random.default_rng(seed)
+    days = np.r_[target.days, later_days]
     drawn_pct = outlook.spread.at_scores(days, path_scores(days, count, rng)[None])[0].astype(float)
     release_pct, later_pct = np.split(drawn_pct, [len(target.days)], axis=1)
     if curve:

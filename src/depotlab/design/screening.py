@@ -30,7 +30,8 @@ class Screen:
 
 def screening_round(programme: Programme, sample: Found, seed: int) -> Screen:
     """Of several hypercubes, the one whose recipes lie furthest from each other and from any that are planned."""
-    candidates, rng = programme.candidates, np.random.default_rng(seed)
+    candidates = programme.candidates
+    rng = np.random.default_rng(seed)
     is_polymer = np.array([setting.name in ("polymer", *POLYMER_FIGURES) for setting in candidates.settings], bool)
     polymers = _polymers_within_reach(programme, sample.positions[:, is_polymer], is_polymer)
 

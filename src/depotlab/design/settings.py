@@ -67,7 +67,8 @@ class Switch:
         gaps = np.zeros((len(recipes), len(self.options)))
         is_stated = np.zeros(len(recipes), bool)
         for name in self.options.columns.intersection(recipes.columns):
-            options, values = self.options[name], recipes[name]
+            options = self.options[name]
+            values = recipes[name]
             is_stated |= values.notna().to_numpy()
             if pd.api.types.is_numeric_dtype(options):
                 apart = np.abs(numbers_of(recipes, name)[:, None] - options.to_numpy(float))
@@ -142,7 +143,8 @@ def _checked_values(name: str, choices: Choices, is_numeric: bool) -> Choices:
             raise InputError(
                 f"vary.{name} holds {value!r}, expected {'a number' if is_numeric else 'a list of names'}."
             )
-        if quantity := QUANTITIES.get(name):
+        quantity = QUANTITIES.get(name)
+        if quantity:
             # An assay can report more than 100%, but nobody can aim for it.
             high = 100 if name == ENCAPSULATION else quantity.high
             if not quantity.low <= value <= high:

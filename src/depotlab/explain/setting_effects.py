@@ -47,7 +47,8 @@ class Effects(Result):
         return {"confounded": self.confounded, "batches": self.batch_count}
 
     def summary(self) -> Summary:
-        tables, findings = {}, []
+        tables = {}
+        findings = []
         for response, rows in self.table.groupby("response", sort=False):
             rows = rows.iloc[np.argsort(-rows["effect"].abs().to_numpy(), kind="stable")]
             is_clear = (rows["lower"] > 0) | (rows["upper"] < 0)
@@ -129,7 +130,8 @@ def effects(
     tables = [_effects_on(name, values, contrasts) for name, values in responses.items() if _can_be_analysed(values)]
     if not tables:
         raise InputError("These batches do not differ in burst, t50, t80 or any outcome, so no setting has an effect.")
-    if left_out := [response_label(name) for name, values in responses.items() if not _can_be_analysed(values)]:
+    left_out = [response_label(name) for name, values in responses.items() if not _can_be_analysed(values)]
+    if left_out:
         notes.append(f"Not analysed, as too few batches have it or all are alike in it: {listed(left_out, 12)}.")
 
     confounded = confounded_sets(contrasts)
@@ -138,10 +140,12 @@ def effects(
         notes.insert(
             0, f"{len(batches)} batches are too few to separate {len(contrasts)} effects, so all are in doubt."
         )
-    if constant := [label_of(name) for name in factors if batches[name].nunique() == 1 and name not in DESCRIPTORS]:
+    constant = [label_of(name) for name in factors if batches[name].nunique() == 1 and name not in DESCRIPTORS]
+    if constant:
         notes.append(f"Constant in these batches, so their effect is unknown: {listed(constant, 12)}.")
     for name in dict.fromkeys(contrast.factor for contrast in contrasts):
-        if without := batches["formulation"][batches[name].isna()].tolist():
+        without = batches["formulation"][batches[name].isna()].tolist()
+        if without:
             notes.append(f"{label_of(name)} is empty for {listed(without)}, so it counts there as the others' average.")
     if request.recipeless:
         notes.append(f"Measured with no recipe, and left out: {listed(request.recipeless)}.")

@@ -107,7 +107,8 @@ class Membrane:
     def _fading(self) -> _Decay:
         """What comes out after the solid is gone. The reservoir is then the first layer of the chain."""
         wall = self._layers(self.d_mm2_per_day) if self.d_mm2_per_day else (np.empty(0), np.empty(0))
-        capacity, outward = np.append(self._dissolved_ug, wall[0]), np.append(1, wall[1])
+        capacity = np.append(self._dissolved_ug, wall[0])
+        outward = np.append(1, wall[1])
         response = np.minimum.outer(outward, outward) / self.steady_ug_per_day
         lifetimes, shapes = _modes(capacity, response, self._saturated.last_fills)
         return _Decay(capacity @ shapes, lifetimes)

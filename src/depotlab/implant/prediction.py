@@ -51,7 +51,8 @@ class ImplantPrediction(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """formulation, time_days, release_pct, lower_pct, upper_pct, released_ug, rate_ug_per_day."""
-        days, middle = self.times_days, self.membranes[1]
+        days = self.times_days
+        middle = self.membranes[1]
         lower, release, upper = self.band_pct(days)
         band = {"release_pct": release, "lower_pct": lower, "upper_pct": upper}
         # A burst starts infinitely fast.

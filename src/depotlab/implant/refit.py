@@ -180,7 +180,8 @@ def _answers(training: pd.DataFrame, asked: pd.DataFrame, seed: int) -> pd.DataF
     def logged(rows: pd.DataFrame) -> pd.DataFrame:
         return rows[INPUTS].assign(**{name: np.log10(rows[name].clip(1e-6)) for name in INPUTS if "solubility" in name})
 
-    target, columns = training["log10_dk"], {name: asked[name].to_numpy(float) for name in INPUTS}
+    target = training["log10_dk"]
+    columns = {name: asked[name].to_numpy(float) for name in INPUTS}
     others = {
         "Support vectors": make_pipeline(StandardScaler(), SVR()),
         "Random forest": RandomForestRegressor(random_state=seed),

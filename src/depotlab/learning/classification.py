@@ -16,7 +16,8 @@ def confusion(outcome: Floats, chance: Floats) -> Ints:
 def auroc(outcome: Floats, chance: Floats) -> float:
     """How often a yes is given a higher chance than a no, ties counting half. NaN where there is only one class."""
     yes = outcome > THRESHOLD
-    count, pairs = yes.sum(), yes.sum() * (~yes).sum()
+    count = yes.sum()
+    pairs = yes.sum() * (~yes).sum()
     return float((pd.Series(chance).rank()[yes].sum() - count * (count + 1) / 2) / pairs) if pairs else np.nan
 
 

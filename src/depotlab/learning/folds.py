@@ -11,7 +11,8 @@ def group_folds(groups: ArrayLike, count: int, seed: int) -> Ints:
     """Each row's fold. Whole groups go, in random order, to the smallest fold; few groups give fewer folds."""
     codes, names = pd.factorize(np.asarray(groups), use_na_sentinel=False)
     sizes = np.bincount(codes)
-    filled, fold_of = np.zeros(min(count, len(names))), np.zeros(len(names), dtype=int)
+    filled = np.zeros(min(count, len(names)))
+    fold_of = np.zeros(len(names), dtype=int)
     for group in np.random.default_rng(seed).permutation(len(names)):
         fold_of[group] = filled.argmin()
         filled[fold_of[group]] += sizes[group]

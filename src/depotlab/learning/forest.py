@@ -85,7 +85,8 @@ class Forest:
 
     def leaves(self, inputs: Floats) -> Ints:
         """The leaf that each row reaches in each tree, (row, tree)."""
-        rows, trees = len(inputs), len(self.roots)
+        rows = len(inputs)
+        trees = len(self.roots)
         # scikit-learn compares single-precision inputs with its thresholds.
         values = np.ascontiguousarray(inputs, dtype=np.float32)
         # All rows pass one tree before the next, which keeps its nodes in the processor's cache.

@@ -120,7 +120,8 @@ class GaussianProcess:
         return np.hstack([inputs, curvatures * self._has_curvature])
 
     def _expected_variances(self) -> Variances:
-        hyperprior, count = self._hyperprior, len(self._problem.responses)
+        hyperprior = self._hyperprior
+        count = len(self._problem.responses)
         shares = self._problem.line_weights / max(len(self._problem.line_weights), 1)
         terms = np.append(hyperprior.straight * shares, hyperprior.curved * shares)
         return Variances(
@@ -159,8 +160,12 @@ class GaussianProcess:
 
     def _updated_variances(self) -> Variances:
         """Each part's sum of squares over the number of its parameters that the rows pin down."""
-        now, expected, hyperprior = self._variances, self._expected, self._hyperprior
-        weights, precision, pooling = self._weights, self._precision, self._problem.pooling
+        now = self._variances
+        expected = self._expected
+        hyperprior = self._hyperprior
+        weights = self._weights
+        precision = self._precision
+        pooling = self._problem.pooling
 
         def updated(variance: Floats, fit: Floats, trace: Floats, opinion: Floats, opinion_rows: float) -> Floats:
             squares = pooling @ (variance**2 * fit)

@@ -50,7 +50,8 @@ class ModelCard(Result):
         measure = next((name for name in first if first.get(f"baseline_{name}") and first[name] is not None), None)
         if measure is None:
             return ""
-        error, baseline = first[measure], first[f"baseline_{measure}"]
+        error = first[measure]
+        baseline = first[f"baseline_{measure}"]
         words = f"misses by {error:.1f} points" if measure.endswith("_pct") else f"has a Brier score of {error:.2f}"
         figures = f"held out, it {words}, and a rule that ignores the recipe {baseline:.3g}."
         if error >= baseline:
@@ -70,7 +71,8 @@ class ModelCard(Result):
         }
 
     def summary(self) -> Summary:
-        count, split = self.stored.settings.get("formulations"), self.stored.held_out.get("split")
+        count = self.stored.settings.get("formulations")
+        split = self.stored.held_out.get("split")
         holds = f"{self.path} holds the {self.stored.kind} model" + (f" of {count:,} formulations." if count else ".")
         lead = f"{self.verdict()} {holds}".strip()
         scores = self.to_frame().rename(columns=HEADERS)

@@ -32,7 +32,8 @@ class Holdout:
     @classmethod
     def of(cls, data: TrainingSet, seed: int) -> "Holdout":
         """By the strictest split that the table allows."""
-        groups = data.groups(split := data.strictest_split(FOLDS))
+        split = data.strictest_split(FOLDS)
+        groups = data.groups(split)
         return cls(split, groups, group_folds(groups, FOLDS, seed))
 
     @property
@@ -93,7 +94,8 @@ class Band:
     def quantiles(self, middle_pct: Floats, unknown: Bools) -> Floats:
         """(row, LEVELS, position) around middles (row, position), wider for the `unknown` (row, input)."""
         place = np.interp(middle_pct, KNOTS_PCT, np.arange(len(KNOTS_PCT)))
-        below, position = np.minimum(place.astype(int), len(KNOTS_PCT) - 2), np.arange(middle_pct.shape[1])
+        below = np.minimum(place.astype(int), len(KNOTS_PCT) - 2)
+        position = np.arange(middle_pct.shape[1])
         start = self.offsets_pct[position, below]
         offsets = start + (place - below)[..., None] * (self.offsets_pct[position, below + 1] - start)
         variance = unknown @ self.unknown_sd_pct**2

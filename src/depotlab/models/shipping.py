@@ -38,7 +38,8 @@ def new_plga_curves(offered: TrainingSet, data: TrainingSet) -> TrainingSet:
 
     The sets share some papers and `offered` names none, so a like drug in a polymer of like weight counts as shared.
     """
-    theirs, ours = offered.recipes, data.recipes
+    theirs = offered.recipes
+    ours = data.recipes
 
     def gaps(column: str) -> Floats:
         return np.asarray(np.abs(numbers_of(theirs, column)[:, None] - numbers_of(ours, column)))

@@ -144,7 +144,8 @@ def _scores(search: Search, held_out: str, count: int) -> Arrays:
 
 
 def _default_row(label: str, name: str, at: int, search: Search, nested: Nested) -> dict[str, object]:
-    true, predicted = search.targets[:, at], nested.predicted[:, at]
+    true = search.targets[:, at]
+    predicted = nested.predicted[:, at]
     return {
         "Data": label,
         "Target": name,

@@ -86,7 +86,8 @@ def _merged(project: Project, batch: str, name: str, keep: str | None) -> Projec
 
 
 def _differences(project: Project, batch: str, name: str) -> list[str]:
-    ours, theirs = project.recipe(batch), project.recipe(name)
+    ours = project.recipe(batch)
+    theirs = project.recipe(name)
     shared = [column for column in ours if column in theirs and column != "formulation"]
     found = [label_of(column) for column in shared if ours[column] != theirs[column]]
     for key in ("release", "accelerated"):

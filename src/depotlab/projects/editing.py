@@ -195,7 +195,8 @@ def _with_replicates_told_apart(points: pd.DataFrame, touched: Sequence[int]) ->
     for _, rows in points[is_crowded].groupby(day_numbers[is_crowded]):
         labels = numbered_as_replicates(rows)["replicate"]
         if labels.duplicated().any():
-            batch, day = rows["formulation"].iloc[0], rows["time_days"].iloc[0]
+            batch = rows["formulation"].iloc[0]
+            day = rows["time_days"].iloc[0]
             raise InputError(
                 f"Day {day:g} of {batch} would have replicate {labels[labels.duplicated()].iloc[0]} twice."
             )

@@ -38,7 +38,8 @@ _RECIPES = {
 
 def example_tables() -> dict[str, pd.DataFrame]:
     """By the names of their files."""
-    rng, recipes = np.random.default_rng(0), pd.DataFrame(_RECIPES)
+    rng = np.random.default_rng(0)
+    recipes = pd.DataFrame(_RECIPES)
     laboratory = _laboratory(30, rng)
     measured = _measured(recipes, [35, 42, 70, 7], rng)
     return {
@@ -116,7 +117,8 @@ def _measured(recipes: pd.DataFrame, last_days: list[int], rng: np.random.Genera
 
 
 def _laboratory(count: int, rng: np.random.Generator) -> pd.DataFrame:
-    ratio, encapsulation = rng.uniform(0.1, 0.6, count).round(2), rng.uniform(65, 95, count).round()
+    ratio = rng.uniform(0.1, 0.6, count).round(2)
+    encapsulation = rng.uniform(65, 95, count).round()
     return pd.DataFrame(
         {
             "formulation": [f"SIM-{number:02}" for number in range(1, count + 1)],
@@ -133,7 +135,8 @@ def _laboratory(count: int, rng: np.random.Generator) -> pd.DataFrame:
 
 def _replicates(rng: np.random.Generator) -> pd.DataFrame:
     """Twelve vessels of a reference and of two batches, the second of which erodes sooner."""
-    days, rows = np.array([1, 7, 14, 18, 21, 25, 28, 35]), []
+    days = np.array([1, 7, 14, 18, 21, 25, 28, 35])
+    rows = []
     for name, onset_days in [("Reference", 21), ("Batch A", 21.8), ("Batch B", 16.5)]:
         for vessel in range(1, 13):
             erosion = 82 * -np.expm1(-((days / (onset_days * rng.lognormal(0, 0.025))) ** 3))

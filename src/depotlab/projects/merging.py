@@ -68,7 +68,8 @@ def covered(saved: pd.DataFrame, new: pd.DataFrame, *also: str) -> Bools:
 
     rows = np.arange(len(saved))
     pairs = keys(saved).assign(row=rows).merge(keys(new), on=shared, suffixes=("_saved", "_new"))
-    ours, theirs = pairs["replicate_saved"], pairs["replicate_new"]
+    ours = pairs["replicate_saved"]
+    theirs = pairs["replicate_new"]
     return np.isin(rows, pairs["row"][(ours == theirs) | (ours == "") | (theirs == "")])
 
 

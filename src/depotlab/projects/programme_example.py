@@ -69,7 +69,9 @@ def programme_tables() -> dict[str, pd.DataFrame]:
     """The recipes and the release of all batches so far after each round, by the names of their files."""
     names = [f"Next-{number + 1}" for number in range(len(_PROPOSED))]
     proposed = pd.DataFrame(_PROPOSED, names, _SETTINGS).reset_index(names="formulation").assign(drug="risperidone")
-    rng, rounds, tables = np.random.default_rng(0), [], {}
+    rng = np.random.default_rng(0)
+    rounds = []
+    tables = {}
     for first in range(0, len(proposed), ROUND_BATCHES):
         rounds.append(_made(read_formulations(proposed[first : first + ROUND_BATCHES]), rng))
         recipes, release = (pd.concat(parts, ignore_index=True) for parts in zip(*rounds, strict=True))
@@ -87,7 +89,8 @@ def _made(proposed: pd.DataFrame, rng: np.random.Generator) -> tuple[pd.DataFram
     def scatter(log_sd: float) -> Floats:
         return rng.lognormal(0, log_sd, len(proposed))
 
-    stirring, thickness = times_usual("stir_rpm", 900), times_usual("polymer_conc_pct", 12)
+    stirring = times_usual("stir_rpm", 900)
+    thickness = times_usual("polymer_conc_pct", 12)
     ratio = times_usual("drug_polymer_ratio", 0.35)
     size_um = 45 * stirring**-0.8 * thickness**0.5 * scatter(0.05)
     encapsulation_pct = 100 / (1 + 0.4 * ratio**0.8 / thickness**1.1 * scatter(0.08))

@@ -145,7 +145,9 @@ def outturn(project: Project, made: Round, proposal: Proposal, advice: Mapping[s
     """Compare a round's stored predictions with today's points. `advice` is each batch's standing, by today's name."""
     predicted = proposal.design.prediction
     curves = curves_of(project.release[project.release["formulation"].isin(made.names.values())])
-    scores, outcome_rows, notes = [], [], []
+    scores = []
+    outcome_rows = []
+    notes = []
     for row, proposed in enumerate(proposal.design.recipes.to_dict("records")):
         proposed_as = proposed["formulation"]
         name = made.names.get(proposed_as)

@@ -31,7 +31,8 @@ class Proposal:
 
     def to_json(self) -> dict[str, Any]:
         """In plain values. The predictions are kept themselves, so that they outlive their model."""
-        design, prediction = self.design, self.design.prediction
+        design = self.design
+        prediction = self.design.prediction
         about = {
             name: getattr(self, name) for name in ("made_on", "brief_name", "brief", "model_name", "seed", "version")
         }

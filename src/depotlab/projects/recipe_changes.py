@@ -85,7 +85,8 @@ def _is_another_polymer(old: str | None, new: str | None) -> bool:
 
 def _is_another_known_drug(old: str | None, new: str | None) -> bool:
     """A name that is not known may be a code or a slip for the same drug."""
-    old_structure, new_structure = _structure(old), _structure(new)
+    old_structure = _structure(old)
+    new_structure = _structure(new)
     return bool(old_structure and new_structure and old_structure != new_structure)
 
 

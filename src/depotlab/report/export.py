@@ -42,7 +42,8 @@ def render(result: Result, suffix: str, record: Record | None = None) -> bytes:
 
     if suffix == ".html":
         return report_page(result, lines, inputs).encode()
-    if (figure := next(figures(result), None)) is None:
+    figure = next(figures(result), None)
+    if figure is None:
         raise InputError("This result has no figure. Write it as .csv, .xlsx or .html.")
     return figure_bytes(figure, suffix)
 

@@ -66,7 +66,8 @@ def serve(projects_file: PathLike, port: int, open_browser: bool, announce: Call
     app = create_app(projects_file)
     # Small replies would otherwise wait 40 ms for the browser's acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    announce(address := f"http://{LOOPBACK}:{listener.getsockname()[1]}")
+    address = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
+    announce(address)
     if open_browser:
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     with suppress(KeyboardInterrupt):

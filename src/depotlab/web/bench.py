@@ -117,7 +117,8 @@ class Workbench:
 
 
 def _kept(items: dict[str, Any], item: Any, limit: int) -> str:
-    items[key := secrets.token_hex(8)] = item
+    key = secrets.token_hex(8)
+    items[key] = item
     for old in list(items)[:-limit]:
         items.pop(old, None)
     return key

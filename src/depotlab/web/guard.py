@@ -20,7 +20,8 @@ _HEADERS = {
 
 
 def _refusal(headers: Headers) -> tuple[int, str] | None:
-    if not _OWN_HOST.fullmatch(host := headers.get("host", "")):
+    host = headers.get("host", "")
+    if not _OWN_HOST.fullmatch(host):
         return 403, "The workbench answers only at localhost."
     if headers.get("origin", f"http://{host}") != f"http://{host}":
         return 403, "The workbench answers only its own pages."

@@ -69,7 +69,8 @@ class Job:
     def cancel(self) -> None:
         """Stop it at once. Nothing of it is kept."""
         if self.state == "running":
-            self.state, self.message = "cancelled", "Cancelled. Nothing was saved."
+            self.state = "cancelled"
+            self.message = "Cancelled. Nothing was saved."
             self._process.terminate()
 
     def _listen(self, pipe: Any) -> None:
@@ -90,7 +91,8 @@ class Job:
             message = str(error)
         finally:
             if self.state == "running":
-                self.message, self.state = message, "failed"
+                self.message = message
+                self.state = "failed"
             self._process.join()
 
 

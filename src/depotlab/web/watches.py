@@ -114,7 +114,8 @@ class Watches:
 
     def alarms(self) -> list[tuple[StoredWatch, Alarm]]:
         """Those that stand, of earlier watches too."""
-        found, quiet = [], self._quiet
+        found = []
+        quiet = self._quiet
         for watch in self.stored:
             if watch.id in quiet:
                 continue

@@ -36,7 +36,8 @@ def explain(
 ) -> None:
     """Show how much each input moves the prediction at each time (SHAP values)."""
     record = {"Formulations": formulations, "Measured": measured, **options.model_record(model), "Seed": seed}
-    output, recipes = Output(out, as_json, record), reading.source(formulations)
+    output = Output(out, as_json, record)
+    recipes = reading.source(formulations)
     given = options.numbers("--times", times), reading.source(measured), model
     if what_if:
         return output.show(depotlab.what_if(recipes, what_if, options.names(values), *given, only=only))

@@ -230,10 +230,8 @@ def plasma(
     from depotlab.plasma import Body, Regimen
 
     record = {"Release": release, "Formulations": formulations, **(options.model_record(model) if formulations else {})}
-    output, measured = (
-        Output(out, as_json, {**record, "Correlation": correlation, **body, **regimen}),
-        reading.source(release),
-    )
+    output = Output(out, as_json, {**record, "Correlation": correlation, **body, **regimen})
+    measured = reading.source(release)
     if correlation and body:
         raise InputError("A correlation holds the body's response. Give either --correlation or the body's flags.")
     patient = correlation or Body(**body), Regimen(**regimen)

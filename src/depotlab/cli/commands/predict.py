@@ -29,7 +29,8 @@ def predict(
 
     output = Output(out, as_json, {"Formulations": formulations, "Measured": measured, **options.model_record(model)})
     times_days = options.numbers("--times", times)
-    recipes, release = reading.source(formulations), reading.source(measured)
+    recipes = reading.source(formulations)
+    release = reading.source(measured)
     output.show(predict(recipes, times_days, release, model, duration_days, use=options.names(use) or ()))
 
 

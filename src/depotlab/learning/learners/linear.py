@@ -43,7 +43,8 @@ class Linear(Learner):
     """Ordinary least squares."""
 
     def fit(self, inputs: Floats, target: Floats, settings: Settings, seed: int) -> Plane:
-        centre, level = inputs.mean(axis=0), target.mean(axis=0)
+        centre = inputs.mean(axis=0)
+        level = target.mean(axis=0)
         weights = np.linalg.lstsq(inputs - centre, target - level, rcond=1e-10)[0]
         return Plane(weights, level - centre @ weights)
 
@@ -88,7 +89,8 @@ class Bumps:
 
     def predict(self, inputs: Floats) -> Floats:
         """(row, 1)."""
-        step, centre_sizes = max(1, CHUNK // max(len(self.centres), 1)), (self.centres**2).sum(axis=1)
+        step = max(1, CHUNK // max(len(self.centres), 1))
+        centre_sizes = (self.centres**2).sum(axis=1)
         predicted = np.empty((len(inputs), 1))
         for at in range(0, len(inputs), step):
             rows = inputs[at : at + step]

@@ -41,7 +41,8 @@ def _forward(xp: Any, scan: Any, weights: Mapping[str, Any], inputs: Any, steps:
 
     def advance(name: str, state: tuple[Any, Any], drive: Any) -> tuple[tuple[Any, Any], Any]:
         hidden, memory = state
-        echo, size = dense(name, hidden), hidden.shape[1]
+        echo = dense(name, hidden)
+        size = hidden.shape[1]
         if echo.shape[1] == GATES["lstm"] * size:
             write, keep, new, show = xp.split(drive + echo, 4, axis=1)
             memory = sigmoid(keep) * memory + sigmoid(write) * xp.tanh(new)
@@ -79,7 +80,8 @@ class RecurrentNetwork:
 
     def predict(self, inputs: Floats) -> Floats:
         """(row, step)."""
-        steps, single = int(self.weights["steps"]), inputs.astype(np.float32)
+        steps = int(self.weights["steps"])
+        single = inputs.astype(np.float32)
         return np.asarray(_forward(np, _numpy_scan, self.weights, single, steps, lambda values, _: values), float)
 
     def to_arrays(self) -> Arrays:

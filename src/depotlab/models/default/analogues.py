@@ -65,7 +65,8 @@ def like_the_recipe(prior: Prior, recipes: Recipes, curve_weights: Floats) -> Ca
 def of_any_system(prior: Prior, last_days: Floats) -> Candidates:
     """Published curves are of one kind of depot, and are those that finished. So they also run faster and slower,
     and a burst may be nearly all that a depot gives. `last_days` is (batch, 1)."""
-    constants, lines_pct = prior.constants, prior.analogues_pct
+    constants = prior.constants
+    lines_pct = prior.analogues_pct
     shifts = constants.analogue_log_stretch * np.array([-1, 0, 1])
     complete_pct = np.vstack([values_at(lines_pct, LOG_GRID + shift) for shift in shifts])
     incomplete_pct = np.vstack([share * lines_pct for share in INCOMPLETE_SHARES])

@@ -137,7 +137,8 @@ class Features:
                 block = _indicators(values, tried)
                 untried[name] = 1.0 * ~np.isin(targets.values[:, at], tried)
             else:
-                relative, relative_tried = _relative(values, tried), _relative(tried, tried)
+                relative = _relative(values, tried)
+                relative_tried = _relative(tried, tried)
                 asked = relative[batch_count:]
                 untried[name] = np.abs(asked - asked.clip(relative_tried.min(), relative_tried.max()))
                 block = (relative - relative_tried.mean())[:, None]

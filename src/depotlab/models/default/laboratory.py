@@ -95,7 +95,8 @@ class Laboratory:
 
     def beside_prior(self, rows: Ints, prior: Belief, is_described: Bools) -> Belief:
         """For some of the targets. A batch or two say less about a recipe the more it differs from theirs."""
-        belief, constants = self.belief(rows), self._constants
+        belief = self.belief(rows)
+        constants = self._constants
         prior_weight = (is_described / self._batch_count**1.5).astype(np.float32)[:, None]
 
         # A new polymer may do anything from nothing to twice the physics, and within that the prior has a say.
@@ -103,7 +104,8 @@ class Laboratory:
         polymer = Stretch.of(self._target_steps[rows], self._slopes).polymer
         unchanged_pct = Stretch(-polymer, 0 * polymer).applied(belief.middle_pct)
         doubled_pct = Stretch(polymer, 0 * polymer).applied(belief.middle_pct)
-        slowest_pct, fastest_pct = np.minimum(unchanged_pct, doubled_pct), np.maximum(unchanged_pct, doubled_pct)
+        slowest_pct = np.minimum(unchanged_pct, doubled_pct)
+        fastest_pct = np.maximum(unchanged_pct, doubled_pct)
         change_pct = prior.middle_pct.clip(slowest_pct, fastest_pct) - belief.middle_pct
         belief = replace(belief, middle_pct=belief.middle_pct + constants.new_polymer_pull * prior_weight * change_pct)
         belief = belief.with_timing_doubt(np.abs(polymer) * prior_weight[:, 0])

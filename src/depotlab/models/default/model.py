@@ -217,7 +217,8 @@ class Model:
 
     def work_on(self, request: Request, use: Sequence[str] = ()) -> Working:
         """Run the first three steps."""
-        table, odd_point_pct = request.table, self.prior.constants.odd_point_pct
+        table = request.table
+        odd_point_pct = self.prior.constants.odd_point_pct
         curve_of_row = {}
         if request.curves:
             curve_of_row = {

@@ -49,7 +49,8 @@ def training_set_in(stored: ModelFile) -> TrainingSet:
 
     # The first tree holds every curve once.
     in_first_tree = leaves < forest.roots[1]
-    own_leaves, own_curves = leaves[in_first_tree], curve_of_leaf[in_first_tree]
+    own_leaves = leaves[in_first_tree]
+    own_curves = curve_of_leaf[in_first_tree]
     names = [f"stored {number + 1}" for number in range(len(own_leaves))]
     recipes = _recipes_in(_Boxes(low[own_curves], high[own_curves]), encoder).assign(formulation=names)
     for condition, (_, typical, _) in stored.settings["conditions"].items():

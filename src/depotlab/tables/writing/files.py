@@ -75,7 +75,8 @@ def _csv_cell(item: object) -> str:
 
 def workbook_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
     """Tables as the sheets of a workbook."""
-    content, taken = io.BytesIO(), set[str]()
+    content = io.BytesIO()
+    taken = set[str]()
     with pd.ExcelWriter(content, engine="xlsxwriter", engine_kwargs={"options": WORKBOOK_OPTIONS}) as writer:
         bold = writer.book.add_format({"bold": True, "bottom": 1})
         for caption, table in sheets.items():

@@ -58,7 +58,8 @@ class Filling(Asked):
         if self.measured and self.curves:
             raise InputError("Give a measured rate or measured curves, and not both.")
         if self.measured:
-            tube, rate = self.measured.tube, self.measured.rate_ug_per_day
+            tube = self.measured.tube
+            rate = self.measured.rate_ug_per_day
             return calibrate_rate(self.drug, self.excipient, tube, rate, confirmed=self.confirmed)
         if self.curves:
             filling = self.model_dump_json(include=set(Filling.model_fields), exclude_none=True)

@@ -24,7 +24,8 @@ router = APIRouter(prefix="/api")
 
 def _pasted(text: object) -> Path | None:
     """Windows' "Copy as path" adds quotes."""
-    return Path(bare).expanduser() if (bare := str(text).strip().strip('"')) else None
+    bare = str(text).strip().strip('"')
+    return Path(bare).expanduser() if bare else None
 
 
 LocalPath = Annotated[Path, BeforeValidator(_pasted)]
@@ -79,7 +80,8 @@ def sensor_columns(asked: SpectraGiven, bench: Bench) -> Columns:
     spectra = read_spectra(asked.source(bench), asked.axis_unit)
     tables = asked.tables(bench)
     given = labelled(spectra, tables.get("process"), tables.get("results"), None)
-    about, roles = given.spectra.about, likely_roles(given)
+    about = given.spectra.about
+    roles = likely_roles(given)
     return Columns(
         spectra=len(given.spectra),
         numeric=about.select_dtypes("number").columns.tolist(),

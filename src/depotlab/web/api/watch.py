@@ -111,7 +111,8 @@ def stop_watch(bench: Bench) -> Watching:
 @router.get("/sensor/watch")
 def watch_status(bench: Bench) -> Watching:
     """What is watched, what holds it up, and the alarms that stand."""
-    stored, running = bench.watches.stored, bench.watches.running
+    stored = bench.watches.stored
+    running = bench.watches.running
     log = stored[0].settings.log if stored else None
     is_alive = running is not None and running.is_alive
     waiting = running.watcher.waiting if running and running.watcher and is_alive else {}
