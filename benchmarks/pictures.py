@@ -26,7 +26,8 @@ def keep(name, content):
     """With few colours, as pictures stay in the history for good."""
     picture = Image.open(io.BytesIO(content)).convert("RGB")
     picture.thumbnail((WIDTH_PX, 10 * WIDTH_PX), Image.Resampling.LANCZOS)
-    picture.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(PICTURES / name, optimize=True)
+    # K-means brings the palette back to the true backgrounds.
+    picture.quantize(256, Image.Quantize.MAXCOVERAGE, 3, dither=Image.Dither.NONE).save(PICTURES / name, optimize=True)
 
 
 def draw_figures(folder):
