@@ -15,7 +15,7 @@ from depotlab.learning.encoding import Encoder, TextInput
 
 def polymer_shelf(vary: Mapping[str, Choices], encoder: Encoder, batches: pd.DataFrame) -> pd.DataFrame:
     """`polymer` and its figures; empty where the brief gives figures of its own, or the model has no polymer."""
-    trained = _trained_polymers(encoder)
+    trained = trained_polymers(encoder)
     names = vary.get("polymer")
     if not isinstance(names, list):
         has_own_figures = isinstance(vary.get("polymer_mw_kda"), list) or {"polymer_mw_kda", "lactide_pct"} <= {*vary}
@@ -35,7 +35,7 @@ def polymer_shelf(vary: Mapping[str, Choices], encoder: Encoder, batches: pd.Dat
     return shelf.drop_duplicates().sort_values(order, ignore_index=True)
 
 
-def _trained_polymers(encoder: Encoder) -> list[str]:
+def trained_polymers(encoder: Encoder) -> list[str]:
     """The names, where a model knows polymers by name."""
     for item in encoder.inputs:
         if isinstance(item, TextInput) and item.name == "polymer":

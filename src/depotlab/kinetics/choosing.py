@@ -17,10 +17,10 @@ def best_first(fits: pd.DataFrame) -> pd.DataFrame:
     AICc compares only fits to the same points, so the best law is one of those fitted to the most.
     """
     fits = _by_aicc(fits)
-    is_promoted = _is_first_significantly_closer(fits)
+    is_overruling = _overrules_aicc(fits)
     was_first = ~fits["curve"].duplicated()
-    is_passed_over = was_first & fits["curve"].isin(fits["curve"][is_promoted])
-    is_best = is_promoted | (was_first & ~is_passed_over & fits["rmse_pct"].notna())
+    is_passed_over = was_first & fits["curve"].isin(fits["curve"][is_overruling])
+    is_best = is_overruling | (was_first & ~is_passed_over & fits["rmse_pct"].notna())
 
     same_points = [fits["curve"], fits["points"]]
     best_aicc = fits["aicc"].where(is_best).groupby(same_points).transform("min")
@@ -42,8 +42,11 @@ def _by_aicc(fits: pd.DataFrame) -> pd.DataFrame:
     return fits.loc[order].reset_index(drop=True)
 
 
-def _is_first_significantly_closer(fits: pd.DataFrame) -> "pd.Series[bool]":
-    """On few points, AICc keeps a small law that plainly misses. The extra-sum-of-squares F test overrules it."""
+def _overrules_aicc(fits: pd.DataFrame) -> "pd.Series[bool]":
+    """For each curve, mark the first larger law that fits significantly closer than AICc's choice, if there is one.
+
+    On few points, AICc keeps a small law that plainly misses. The test is the extra-sum-of-squares F test.
+    """
     first = fits.groupby("curve")[["points", "parameters", "rmse_pct"]].transform("first")
     is_rival = (fits["points"] == first["points"]) & (fits["parameters"] > first["parameters"]) & fits["aicc"].notna()
     rivals = fits[is_rival & (first["rmse_pct"] > ASSAY_SCATTER_PCT)]

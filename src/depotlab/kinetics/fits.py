@@ -138,7 +138,7 @@ class Fits(Result):
         if len(self.curves) <= DETAILED_CURVES:
             for name, rows in self.table.groupby("formulation", sort=False):
                 tables[f"All laws for {name}"] = self._readable(rows, _RANKING_HEADERS)
-        return Summary("Kinetic fits", lead, tables, self._notes(best))
+        return Summary("Kinetic fits", lead, tables, self._notes())
 
     def _readable(self, rows: pd.DataFrame, headers: dict[str, str]) -> pd.DataFrame:
         table = self._without_guesses(rows)[list(headers)].rename(columns=headers)
@@ -160,7 +160,7 @@ class Fits(Result):
 
         return ", ".join(text(name) for name in self.laws[row["law"]].solver.law.names if not np.isnan(row[name]))
 
-    def _notes(self, best: pd.DataFrame) -> list[str]:
+    def _notes(self) -> list[str]:
         notes = []
         if len(self.curves) > SHOWN_ROWS:
             notes.append(f"These are the first {SHOWN_ROWS} of {len(self.curves):,} curves.")
@@ -171,10 +171,11 @@ class Fits(Result):
         close = rivals["formulation"][rivals["delta_aicc"] < CLOSE_AICC].unique()
         if len(close):
             notes.append(f"Another law fits about as well (AICc within {CLOSE_AICC:g}) for {listed(close)}.")
-        overruled = best["formulation"][best["formulation"].isin(self.table.query("delta_aicc < 0")["formulation"])]
+        overruled = self.table["formulation"][self.table["delta_aicc"] < 0].unique()
         if len(overruled):
             notes.append(f"AICc alone would keep a smaller law that fits significantly worse for {listed(overruled)}.")
-        if self.table.dropna(subset="rmse_pct").groupby("formulation")["points"].nunique().gt(1).any():
+        point_counts = self.table.dropna(subset="rmse_pct").groupby("formulation")["points"].nunique()
+        if (point_counts > 1).any():
             notes.append("Power laws are fitted to the first 60% only, and ranked only among fits to the same points.")
         fitted = [curve for curve in self.curves if curve.name in self.best]
         short = [curve.name for curve in fitted if curve.release_pct.max() < FINISHED_PCT]

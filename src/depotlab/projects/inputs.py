@@ -8,8 +8,8 @@ import pandas as pd
 from depotlab.chemistry.grades import grades
 from depotlab.core.formulations import DESCRIPTORS, QUANTITIES, label_of
 from depotlab.core.mass_balance import LOADING, TIED
-from depotlab.design.shelf import polymer_key
-from depotlab.learning.encoding import Input, NumberInput, TextInput
+from depotlab.design.shelf import polymer_key, trained_polymers
+from depotlab.learning.encoding import Input, NumberInput
 from depotlab.models.default.columns import input_columns, outcome_columns
 from depotlab.models.protocols import CurveModel
 from depotlab.projects.project import Project, full_polymer_name
@@ -47,14 +47,10 @@ def recipe_inputs(project: Project, model: CurveModel) -> list[RecipeInput]:
 
 def polymer_choices(project: Project, model: CurveModel) -> dict[str, str]:
     """By full name, each polymer's spelling. The laboratory's own come first, then the model's and the known grades."""
-    trained = [item.levels for item in model.encoder.inputs if isinstance(item, TextInput) and item.name == "polymer"]
+    trained = trained_polymers(model.encoder)
     if not trained and "polymer_mw_kda" not in model.encoder.names:
         return {}
-    names = [
-        *project.polymers(),
-        *(level for levels in trained for level in levels),
-        *(grade.name for grade in grades()),
-    ]
+    names = [*project.polymers(), *trained, *(grade.name for grade in grades())]
     first_spellings: dict[object, str] = {}
     for name in names:
         first_spellings.setdefault(polymer_key(name), name)

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from depotlab.core.errors import DepotlabError, InputError
 from depotlab.core.files import PathLike, check_output
@@ -19,6 +19,8 @@ from depotlab.projects.revisions import content_of, project_in
 from depotlab.projects.stored_tables import DAMAGE, packed, unpacked
 from depotlab.projects.trainings import TrainingRecord
 from depotlab.tables import is_house_style
+
+T = TypeVar("T")
 
 FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"dplb")
@@ -122,6 +124,14 @@ class Store:
             has_table = database.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [table]).fetchone()
             return database.execute(query, values).fetchall() if has_table else []
 
+    def _document(self, rebuild: Callable[[Any], T], table: str, query: str, *values: object) -> T | None:
+        """One that a project can do without, so that a damaged one counts as none."""
+        rows = self._rows(table, query, *values)
+        try:
+            return rebuild(unpacked(rows[0][0])) if rows else None
+        except DAMAGE:
+            return None
+
     def projects(self) -> list[tuple[int, str, bool]]:
         """Each one's id, its name, and whether it is deleted."""
         with self._connected() as database:
@@ -193,19 +203,13 @@ class Store:
 
     def evaluation(self, key: str) -> KeptEvaluation | None:
         """By its `evaluation_key`. A damaged one counts as none."""
-        rows = self._rows("evaluations", "SELECT content FROM evaluations WHERE key = ?", key)
-        try:
-            return KeptEvaluation.from_json(unpacked(rows[0][0])) if rows else None
-        except DAMAGE:
-            return None
+        query = "SELECT content FROM evaluations WHERE key = ?"
+        return self._document(KeptEvaluation.from_json, "evaluations", query, key)
 
     def page_state(self, project_id: int, page: str) -> dict[str, Any] | None:
         """What a page's form last held. It is no part of a revision, and a damaged one counts as none."""
-        rows = self._rows("pages", "SELECT state FROM pages WHERE project = ? AND page = ?", project_id, page)
-        try:
-            return dict(unpacked(rows[0][0])) if rows else None
-        except DAMAGE:
-            return None
+        query = "SELECT state FROM pages WHERE project = ? AND page = ?"
+        return self._document(dict, "pages", query, project_id, page)
 
     def save_page_state(self, project_id: int, page: str, state: Mapping[str, Any]) -> None:
         """Project 0 holds what is entered before there is any project."""
@@ -236,11 +240,8 @@ class Store:
 
     def training_record(self, model_id: int) -> TrainingRecord | None:
         """A model of format version 1 has none, and a damaged one counts as none."""
-        rows = self._rows("trainings", "SELECT content FROM trainings WHERE model = ?", model_id)
-        try:
-            return TrainingRecord.from_json(unpacked(rows[0][0])) if rows else None
-        except DAMAGE:
-            return None
+        query = "SELECT content FROM trainings WHERE model = ?"
+        return self._document(TrainingRecord.from_json, "trainings", query, model_id)
 
     def set_model_deleted(self, model_id: int, deleted: bool) -> None:
         """It can be brought back until another model is kept."""

@@ -12,6 +12,8 @@ export function element(tag, properties = {}, ...children) {
 export const button = (text, onclick, className = "") => element("button", { type: "button", onclick, className }, text);
 export const labelled = (text, control) => element("label", {}, text, control);
 export const numberInput = (properties) => element("input", { type: "number", step: "any", ...properties });
+/** Show a text in a box, or hide the box if there is none. */
+export const say = (box, text) => Object.assign(box, { hidden: !text, textContent: text });
 export const sentence = (text) => (/^[a-z]+[ ,]/.test(text) ? text[0].toUpperCase() + text.slice(1) : text);
 export const roundDay = (day) => Number(day.toPrecision(day < 100 ? 3 : 4));
 

@@ -1,6 +1,6 @@
 // The open project, which each tab chooses for itself, and what this page last held for it.
 import { get, post, putSurely } from "./api.js";
-import { $, $$, ask, attempt, latestOnly, toast } from "./dom.js";
+import { $, $$, ask, attempt, latestOnly, say, toast } from "./dom.js";
 import { fill } from "./forms.js";
 
 const SAVE_AFTER_MS = 300;
@@ -25,7 +25,7 @@ function announce(project) {
   const has = { project: Boolean(project), batches: Boolean(project?.batches.length) };
   for (const item of $$("[data-needs]")) item.hidden = !has[item.dataset.needs];
   Object.assign($("#undo"), { hidden: !project?.undoable, title: `Undo ${project?.undoable}`, ariaLabel: `Undo ${project?.undoable}` });
-  Object.assign($("#damage"), { hidden: !project?.damage, textContent: project?.damage ?? "" });
+  say($("#damage"), project?.damage ?? "");
   const isAnother = announcedId !== (project?.id ?? 0);
   announcedId = project?.id ?? 0;
   return Promise.all(listeners.map((listener) => listener(project, isAnother)));

@@ -1,7 +1,7 @@
 // Bringing a file or pasted cells in: its questions, its preview, and saving it.
 import { upload } from "./api.js";
 import { choiceOf, onExplained, openColumns, showColumns } from "./columns.js";
-import { $, attempt, button, element, labelled, numberInput, toast } from "./dom.js";
+import { $, attempt, button, element, labelled, numberInput, say, toast } from "./dom.js";
 import { valueOf } from "./forms.js";
 import { change, create, state } from "./project.js";
 import { Panel } from "./view.js";
@@ -73,7 +73,7 @@ async function read(options) {
   if (!view) return;
   const { clashes } = view.extra;
   const isEmpty = project && !project.batches.length;
-  Object.assign($("#clashes"), { hidden: !clashes.length, textContent: clashes.join(" ") });
+  say($("#clashes"), clashes.join(" "));
   Object.assign($("#keep"), { hidden: !project, className: "primary", textContent: `Add to ${project?.name}` });
   Object.assign($("#fresh"), { hidden: Boolean(isEmpty), className: project ? "" : "primary" });
   $(project ? "#keep" : "#fresh").focus({ preventScroll: true });

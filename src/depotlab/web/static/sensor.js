@@ -1,6 +1,6 @@
 // The Sensor page's training. It belongs to no project, so what it holds is kept under none.
 import { post, upload } from "./api.js";
-import { $, $$, attempt, element } from "./dom.js";
+import { $, $$, attempt, element, say } from "./dom.js";
 import { choose, fill, restore, reveal, unfoldFilled, values } from "./forms.js";
 import { jobRunner } from "./job.js";
 import { deleteModel } from "./models.js";
@@ -25,7 +25,6 @@ const uploadKeys = () => Object.fromEntries(Object.entries(held.files).map(([fie
 const given = () => ({ ...uploadKeys(), ...values(source) });
 const withRole = (role) =>
   $$("#roles label:not([hidden]) select").filter((select) => select.value === role).map((select) => select.dataset.column);
-const say = (box, text) => Object.assign(box, { hidden: !text, textContent: text });
 
 /** The run's name is neither a result nor a process value. */
 function hideRunsRole() {
