@@ -59,6 +59,7 @@ def test_a_specification_becomes_a_brief(page, server, examples):
 def test_an_accelerated_test_is_added_and_mapped(page, server, examples, recipes, measured):
     with_project(page, server, "/accelerate", recipes, measured)
     page.get_by_text("Add the accelerated test").click()
+    expect(page.locator("#drop")).to_be_visible()
     page.locator("#file").set_input_files(examples / "simulated_accelerated.csv")
     page.get_by_text("Add to Lab").click()
     shows(page, depotlab.accelerate(examples / "simulated_accelerated.csv", measured), "accelerate")
@@ -69,6 +70,7 @@ def test_from_plasma_levels_to_a_correlation_that_other_pages_use(page, server, 
     release, plasma = (examples / f"simulated_ivivc_{name}.csv" for name in ("release", "plasma"))
     with_project(page, server, "/ivivc", None, pd.read_csv(release))
     page.get_by_text("Add your data").click()
+    expect(page.locator("#drop")).to_be_visible()
     page.locator("#file").set_input_files(plasma)
     page.get_by_text("Add to Lab").click()
     result = depotlab.ivivc(release, plasma, reference="IV")

@@ -195,3 +195,19 @@ def test_settings_and_goals_may_be_named_as_a_workbook_heads_them(page, server):
     brief = list(saved(server).briefs.values())[-1]
     assert brief["vary"]["pva_pct"] == {"min": 0.5, "max": 2}
     assert brief["goal"] == [{"column": "encapsulation_pct", "min": 75}]
+
+
+def test_an_edit_made_while_the_page_catches_up_is_kept(page):
+    with_example(page, "/design")
+    page.locator("#propose").click()
+    expect(page.locator("#keep")).to_be_visible()
+    settled(page)
+    held = []
+    page.route("**/inputs?*", lambda route: held.append(route))
+    with page.expect_request("**/inputs?*"):
+        page.locator("#keep").click()
+    page.get_by_label("To (%)").first.fill("22")
+    held[0].continue_()
+    settled(page)
+    expect(page.get_by_label("To (%)").first).to_have_value("22", timeout=5_000)
+    expect(page.locator("#proposal [role=alert]")).to_contain_text("The brief has changed")

@@ -42,14 +42,18 @@ const redraw = latestOnly(async () => {
   await drawTarget(written, proposal?.view.charts[0].data ?? measured, reference);
 });
 
+/** It gives whether the form now holds that brief: an edit that is made meanwhile wins. */
 async function showInForm({ name, brief: written, model, leave_out }) {
+  const editCountBefore = editCount;
   fields.name.value = name;
   choose(fields.saved, name);
   fields.model.value = availableModel(model, [...fields.model.options].map(({ value }) => [value]), "default");
   batches.value = leave_out;
   offered = await get(`models/${fields.model.value}/inputs?project=${state.project?.id ?? 0}`);
-  showBrief(written, offered);
+  const isUnedited = editCount === editCountBefore;
+  showBrief(isUnedited ? written : brief(), offered);
   reveal();
+  return isUnedited;
 }
 
 function withdrawProposal() {
@@ -59,7 +63,7 @@ function withdrawProposal() {
 
 async function showSaved(name) {
   const basis = state.project.bases[name];
-  await showInForm({ name, brief: state.project.briefs[name], ...basis });
+  if (!(await showInForm({ name, brief: state.project.briefs[name], ...basis }))) return;
   withdrawProposal();
   const view = basis.proposal ? await panel.show(`${projectPath()}/proposals/${basis.proposal}`) : panel.clear();
   if (!view) return;
