@@ -14,12 +14,12 @@ import series
 import virtual_lab
 from timing import DATA
 
-from depotlab.datasets.published import load_published
-from depotlab.learning.gaussian_process import Hyperprior
-from depotlab.models.default.constants import Constants, Slope
-from depotlab.models.default.model import Model
-from depotlab.models.inputs import read_training_set
-from depotlab.models.shipping import new_plga_curves
+from depotlab.experiment.inputs import read_training_set
+from depotlab.model.default.constants import Constants, Slope
+from depotlab.model.default.model import Model
+from depotlab.model.gaussian_process import Hyperprior
+from depotlab.papers.datasets.published import load_published
+from depotlab.papers.shipping import new_plga_curves
 
 BENCHMARKS = {"referee": referee, "series": series, "virtual_lab": virtual_lab}
 NEVER = 1e-9

@@ -17,13 +17,13 @@ from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 from timing import DATA
 
 from depotlab.core.formulations import OUTCOMES
+from depotlab.core.learning.folds import group_folds, splits_of
 from depotlab.design import Target, Window
 from depotlab.design.choosing import choose_round, soft_passes
 from depotlab.design.draws import Outlook
 from depotlab.design.running import advise
-from depotlab.learning.folds import group_folds, splits_of
-from depotlab.models.default.model import Model
-from depotlab.models.inputs import read_training_set, release_table
+from depotlab.experiment.inputs import read_training_set, release_table
+from depotlab.model.default.model import Model
 
 TARGETS, DRAWS = 30, 400
 MIN_BATCHES, HARD_BATCHES, HALF_WIDTH_PCT, SHARES, STOP_DAY = 6, 8, 10, np.array([0.1, 0.35, 0.7]), 7.35

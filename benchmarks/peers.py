@@ -16,12 +16,12 @@ from threadpoolctl import threadpool_limits
 from timing import ROOT, Timing, time_call, time_command, time_python
 
 import depotlab
+from depotlab.core.learning.folds import group_folds, splits_of
+from depotlab.core.learning.metrics import rmse
+from depotlab.core.learning.running import Runner
 from depotlab.correlation import deconvolve
-from depotlab.learning.folds import group_folds, splits_of
-from depotlab.learning.metrics import rmse
-from depotlab.learning.running import Runner
-from depotlab.learning.tuning import Problem, Search, _distributions, _new_study
-from depotlab.models.explainable import METHODS
+from depotlab.papers.kinds.explainable import METHODS
+from depotlab.papers.learners.tuning import Problem, Search, _distributions, _new_study
 from depotlab.plasma import UnitResponse
 from depotlab.sensor.pls import COMPONENTS, FOLDS, INTERVALS, backward_intervals, pls_misses
 from depotlab.sensor.simulated import TARGETS, simulated_extrusion

@@ -6,7 +6,7 @@ from depotlab import InputError
 from depotlab.chemistry.descriptors import descriptors_of, parent_of
 from depotlab.chemistry.drugs import known_drugs, smiles_of
 from depotlab.chemistry.grades import grade_named
-from depotlab.models.inputs import read_recipes
+from depotlab.experiment.inputs import read_recipes
 
 
 def test_descriptors_are_those_of_the_published_data(published):

@@ -9,7 +9,7 @@ import threading
 import pandas as pd
 import pytest
 
-from depotlab.datasets import published as catalogue
+from depotlab.papers.datasets import published as catalogue
 
 
 def test_predict_prints_the_librarys_numbers(cli, examples, model, recipes, measured):

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from depotlab.models.inputs import read_training_set
-from depotlab.models.macromolecule import METHODS
-from depotlab.models.two_stage.clocks import Clocks
+from depotlab.experiment.inputs import read_training_set
 from depotlab.papers import Run
 from depotlab.papers.fixed_forms import FixedForms
+from depotlab.papers.kinds.macromolecule import METHODS
+from depotlab.papers.kinds.two_stage.clocks import Clocks
 from depotlab.papers.yardsticks import bands_at_own_times, default_middles, default_spreads
 
 

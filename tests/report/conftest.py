@@ -8,9 +8,9 @@ import pytest
 
 import depotlab
 from depotlab.core.values import Values
-from depotlab.evaluation import ValueEvaluation
 from depotlab.implant import ImplantBrief, Tube, refit_dk
-from depotlab.models.targets import SLOW_RELEASE
+from depotlab.papers.kinds.evaluation import ValueEvaluation
+from depotlab.papers.kinds.targets import SLOW_RELEASE
 from depotlab.plasma import Body, Regimen
 from depotlab.tables import read
 

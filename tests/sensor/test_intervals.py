@@ -5,7 +5,7 @@ import pytest
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
-from depotlab.learning.folds import group_folds, splits_of
+from depotlab.core.learning.folds import group_folds, splits_of
 from depotlab.sensor import load_sensor, search, train_sensor
 from depotlab.sensor.pls import COMPONENTS, FOLDS, backward_intervals, pls_misses, pls_weights
 from depotlab.sensor.preprocessing import Recipe, Samples

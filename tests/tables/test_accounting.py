@@ -8,7 +8,7 @@ from sheets import means, text, workbook
 import depotlab
 from depotlab import InputError, Source, read_formulations, read_release
 from depotlab.core.errors import ReadingWarning
-from depotlab.models.inputs import read_training_set
+from depotlab.experiment.inputs import read_training_set
 from depotlab.tables import AmbiguityError, read
 
 pytestmark = pytest.mark.filterwarnings("ignore::depotlab.core.errors.ReadingWarning")

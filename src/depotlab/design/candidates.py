@@ -12,6 +12,7 @@ from depotlab.core.arrays import Bools, Floats
 from depotlab.core.columns import numbers_of
 from depotlab.core.errors import InputError
 from depotlab.core.formulations import DESCRIPTORS, POLYMER_FIGURES, QUANTITIES, label_of
+from depotlab.core.learning.encoding import Encoder, Input, NumberInput
 from depotlab.core.mass_balance import ENCAPSULATION, LOADING, RATIO
 from depotlab.core.result import cell_text, listed
 from depotlab.design.brief import Brief, Choices, Range, allows
@@ -19,9 +20,8 @@ from depotlab.design.open_ranges import with_both_ends
 from depotlab.design.settings import Dial, Setting, Switch, checked_choices, setting_of
 from depotlab.design.shelf import polymer_shelf
 from depotlab.design.subject import PROTEIN_FIGURES, TEST_TOLERANCES
-from depotlab.learning.encoding import Encoder, Input, NumberInput
-from depotlab.models.default.columns import input_columns, outcome_columns
-from depotlab.models.protocols import CurveModel
+from depotlab.model.default.columns import input_columns, outcome_columns
+from depotlab.model.protocols import CurveModel
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from depotlab.core.columns import numbers_of
 from depotlab.core.prediction import Prediction
 from depotlab.core.spread import NORMAL_SCORES, UPPER, Spread, correlation_root, path_scores
 from depotlab.design.target import Target
-from depotlab.learning.gaussian_process import squared_distances
+from depotlab.model.gaussian_process import squared_distances
 
 STATED_DRAWS = 2_000
 # What is unknown about a laboratory, as variances over settings that run from 0 to 1: its level, the trend in each

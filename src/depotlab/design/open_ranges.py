@@ -6,8 +6,8 @@ import pandas as pd
 
 from depotlab.core.errors import InputError
 from depotlab.core.formulations import label_of
+from depotlab.core.learning.encoding import Encoder, NumberInput
 from depotlab.design.brief import Choices, OpenRange, Range
-from depotlab.learning.encoding import Encoder, NumberInput
 
 
 def with_both_ends(

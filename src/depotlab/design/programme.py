@@ -19,11 +19,11 @@ from depotlab.design.candidates import Candidates
 from depotlab.design.draws import Outlook
 from depotlab.design.subject import differences, subject_of
 from depotlab.design.target import Target
-from depotlab.models.default.model import Model
-from depotlab.models.default.request import Request
-from depotlab.models.inputs import agreed_values, read_measured, read_recipes, release_table
-from depotlab.models.kinds import curve_model
-from depotlab.models.protocols import CurveModel
+from depotlab.experiment.inputs import agreed_values, read_measured, read_recipes, release_table
+from depotlab.model.default.model import Model
+from depotlab.model.default.request import Request
+from depotlab.model.kinds import curve_model
+from depotlab.model.protocols import CurveModel
 from depotlab.tables import TableSource
 
 MAX_BATCHES = 1_000

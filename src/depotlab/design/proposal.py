@@ -22,7 +22,7 @@ from depotlab.design.screening import screening_round
 from depotlab.design.search import sampled_recipes, shortlist
 from depotlab.design.standing import Standing, advice_table
 from depotlab.design.target import Target
-from depotlab.models.protocols import CurveModel
+from depotlab.model.protocols import CurveModel
 from depotlab.tables import TableSource
 
 UNLIKELY = 0.1

@@ -12,11 +12,11 @@ from depotlab.core.arrays import Floats
 from depotlab.core.columns import numbers_of
 from depotlab.core.errors import InputError, unknown_choice
 from depotlab.core.formulations import IDENTIFIERS, POLYMER_FIGURES, QUANTITIES
+from depotlab.core.learning.encoding import NumberInput
 from depotlab.core.mass_balance import ENCAPSULATION, TIED
 from depotlab.design.brief import Choices, Range
 from depotlab.design.shelf import polymer_key
-from depotlab.learning.encoding import NumberInput
-from depotlab.models.protocols import CurveModel
+from depotlab.model.protocols import CurveModel
 from depotlab.tables import read_formulations
 from depotlab.tables.headers.header import header_of
 

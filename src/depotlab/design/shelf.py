@@ -9,8 +9,8 @@ from depotlab.chemistry.grades import PLGA, Grade, figures_in, grade_named, grad
 from depotlab.core.columns import texts_of
 from depotlab.core.errors import InputError
 from depotlab.core.formulations import POLYMER_FIGURES
+from depotlab.core.learning.encoding import Encoder, TextInput
 from depotlab.design.brief import Choices, allows
-from depotlab.learning.encoding import Encoder, TextInput
 
 
 def polymer_shelf(vary: Mapping[str, Choices], encoder: Encoder, batches: pd.DataFrame) -> pd.DataFrame:

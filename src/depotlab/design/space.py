@@ -18,8 +18,8 @@ from depotlab.design.programme import Programme
 from depotlab.design.search import sampled_recipes, shortlist
 from depotlab.design.settings import Dial, Setting
 from depotlab.design.standing import Standing
-from depotlab.models.inputs import row_named
-from depotlab.models.protocols import CurveModel
+from depotlab.experiment.inputs import row_named
+from depotlab.model.protocols import CurveModel
 from depotlab.tables import TableSource
 
 DIAL_STEPS = 31

@@ -11,11 +11,11 @@ from depotlab.chemistry.drugs import known_drugs
 from depotlab.core.arrays import Bools
 from depotlab.core.errors import InputError
 from depotlab.core.formulations import DESCRIPTORS, TOLERANCES
+from depotlab.core.learning.encoding import Encoder
 from depotlab.core.result import listed
 from depotlab.design.brief import Brief
-from depotlab.learning.encoding import Encoder
-from depotlab.models.drugs import Drugs
-from depotlab.models.inputs import agreed_values, with_descriptors
+from depotlab.experiment.drugs import Drugs
+from depotlab.experiment.inputs import agreed_values, with_descriptors
 
 PROTEIN_FIGURES = ("protein_kda", "protein_pi")
 # A trace of surfactant only wets the particles.

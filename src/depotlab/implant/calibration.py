@@ -12,6 +12,7 @@ from depotlab.core.checks import check_range
 from depotlab.core.curves import Curve, curves_of
 from depotlab.core.errors import InputError, require_extra, unknown_choice
 from depotlab.core.files import PathLike
+from depotlab.core.model_file import hash_tables
 from depotlab.core.result import Result, Summary, cell_text
 from depotlab.implant.catalogue import Drug, in_excipient, usual_name
 from depotlab.implant.columns import numeric_columns
@@ -22,7 +23,6 @@ from depotlab.implant.plausibility import check_rates
 from depotlab.implant.prediction import BAND_SCORE
 from depotlab.implant.storage import save_calibration
 from depotlab.implant.tube import PAPER_DIAMETER_MM, Tube
-from depotlab.learning.model_file import hash_tables
 from depotlab.tables import TableSource, as_source, read_measurements, read_table
 
 MAX_IMPLANTS = 200

@@ -10,14 +10,14 @@ import pandas as pd
 from depotlab.core.arrays import Floats
 from depotlab.core.errors import InputError, require_extra
 from depotlab.core.files import PathLike
+from depotlab.core.learning.folds import group_folds, splits_of
+from depotlab.core.learning.metrics import pearson_r
+from depotlab.core.model_file import hash_tables
 from depotlab.core.result import Result, Summary
 from depotlab.implant.columns import numeric_columns
 from depotlab.implant.knowledge import EQUATION_1, TRANSFORMS, Regression
 from depotlab.implant.storage import save_calibration
 from depotlab.implant.tube import PAPER_DIAMETER_MM
-from depotlab.learning.folds import group_folds, splits_of
-from depotlab.learning.metrics import pearson_r
-from depotlab.learning.model_file import hash_tables
 from depotlab.tables import TableSource, read_table
 
 INPUTS = list(EQUATION_1.terms)

@@ -10,9 +10,9 @@ from typing import Any
 import depotlab
 from depotlab.core.errors import ModelFileError
 from depotlab.core.files import PathLike, write_atomically
+from depotlab.core.model_file import ModelFile, opened_model_file
 from depotlab.core.result import plain
 from depotlab.implant.knowledge import EQUATION_1, Knowledge, Measurement, Regression
-from depotlab.learning.model_file import ModelFile, opened_model_file
 
 # Version 1 is a model file, which is a zip. Version 2 is JSON.
 FORMAT_VERSION = 2

@@ -7,8 +7,8 @@ import pooch
 
 from depotlab.core.errors import InputError, unknown_choice
 from depotlab.core.files import PathLike
+from depotlab.core.learning.running import Runner, workers
 from depotlab.core.progress import Progress, silent
-from depotlab.learning.running import Runner, workers
 from depotlab.papers.form import Reproduction, Run
 
 PAPERS = ("explainable", "two-stage", "reservoir", "soft-sensor", "macromolecule")

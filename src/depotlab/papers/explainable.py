@@ -8,18 +8,18 @@ import pandas as pd
 
 from depotlab.core.arrays import Floats, Ints
 from depotlab.core.curves import days_to_reach
+from depotlab.core.learning.folds import group_folds, splits_of
 from depotlab.core.milestones import STUDY_END_SHARE
 from depotlab.core.spread import Spread
-from depotlab.evaluation.values import fold_scores
-from depotlab.explain import Explanation
-from depotlab.explain.explanation import explain_function
-from depotlab.learning.folds import group_folds, splits_of
-from depotlab.models.baselines import mean_of_other_folds
-from depotlab.models.explainable import METHODS
-from depotlab.models.inputs import TrainingSet
-from depotlab.models.tabular import TableMethod
-from depotlab.models.targets import EARLY_DAYS, EARLY_RELEASE, PROFILE_TYPE, SHAPE, SHAPE_GRID, Target, is_burst
+from depotlab.experiment.inputs import TrainingSet
+from depotlab.model.baselines import mean_of_other_folds
+from depotlab.model.explain import Explanation
+from depotlab.model.explain.explanation import explain_function
 from depotlab.papers.form import Comparison, Reproduction, Row, Run, comparison_chart, importance_table, main_figure
+from depotlab.papers.kinds.evaluation import fold_scores
+from depotlab.papers.kinds.explainable import METHODS
+from depotlab.papers.kinds.tabular import TableMethod
+from depotlab.papers.kinds.targets import EARLY_DAYS, EARLY_RELEASE, PROFILE_TYPE, SHAPE, SHAPE_GRID, Target, is_burst
 from depotlab.papers.sources import published_curves
 from depotlab.papers.yardsticks import default_spreads, in_row_order
 

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from depotlab.core.arrays import Floats, Ints
-from depotlab.learning.folds import splits_of
-from depotlab.learning.formula import Formula
-from depotlab.learning.learners.base import Settings
-from depotlab.learning.stepwise import Points, WeightedTerms
-from depotlab.learning.symbolic import refitted
-from depotlab.models.banded import curve_of_each_point
-from depotlab.models.inputs import TrainingSet
-from depotlab.models.macromolecule.equation import Equation, raw_inputs
-from depotlab.models.macromolecule.ranking import selected
-from depotlab.models.macromolecule.searches import genetic_equation, stepwise_sums
-from depotlab.models.targets import learned_encoder
+from depotlab.core.learning.folds import splits_of
+from depotlab.core.learning.learner import Settings
+from depotlab.experiment.inputs import TrainingSet
+from depotlab.papers.kinds.banded import curve_of_each_point
+from depotlab.papers.kinds.macromolecule.equation import Equation, raw_inputs
+from depotlab.papers.kinds.macromolecule.ranking import selected
+from depotlab.papers.kinds.macromolecule.searches import genetic_equation, stepwise_sums
+from depotlab.papers.kinds.targets import learned_encoder
+from depotlab.papers.learners.formula import Formula
+from depotlab.papers.learners.stepwise import Points, WeightedTerms
+from depotlab.papers.learners.symbolic import refitted
 
 GENETIC_ON_ALL = "Genetic formula, found on all data"
 STEPWISE_ON_ALL = "Stepwise formula, found on all data"

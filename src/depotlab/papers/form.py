@@ -9,10 +9,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from depotlab.core.formulations import label_of
+from depotlab.core.learning.running import Runner
 from depotlab.core.progress import Progress
 from depotlab.core.result import Result, Summary
-from depotlab.explain import Explanation
-from depotlab.learning.running import Runner
+from depotlab.model.explain import Explanation
 from depotlab.report.drawing import draw, figures, literal, panels
 from depotlab.report.palette import COLOURS, INK, MUTED
 

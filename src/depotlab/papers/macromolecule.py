@@ -9,17 +9,17 @@ import pandas as pd
 
 from depotlab.core.arrays import Floats, Ints
 from depotlab.core.curves import curves_of
-from depotlab.datasets.proteins import AUTHORS_FOLDS, inputs_at_hand, read_protein_set
-from depotlab.learning.folds import group_folds, splits_of
-from depotlab.learning.metrics import coverage, rmse
-from depotlab.learning.model_file import Arrays
-from depotlab.models.banded import curve_of_each_point
-from depotlab.models.inputs import TrainingSet
-from depotlab.models.macromolecule import METHODS
-from depotlab.models.macromolecule.learners import SPARSE_TABLE_JITTER
-from depotlab.models.macromolecule.ranking import ranking_of, selected
+from depotlab.core.learning.folds import group_folds, splits_of
+from depotlab.core.learning.metrics import coverage, rmse
+from depotlab.core.model_file import Arrays
+from depotlab.experiment.inputs import TrainingSet
+from depotlab.papers.datasets.proteins import AUTHORS_FOLDS, inputs_at_hand, read_protein_set
 from depotlab.papers.fixed_forms import GENETIC_ON_ALL, STEPWISE_ON_ALL, FixedForms, bounded
 from depotlab.papers.form import Comparison, Reproduction, Row, Run, comparison_chart, main_figure
+from depotlab.papers.kinds.banded import curve_of_each_point
+from depotlab.papers.kinds.macromolecule import METHODS
+from depotlab.papers.kinds.macromolecule.learners import SPARSE_TABLE_JITTER
+from depotlab.papers.kinds.macromolecule.ranking import ranking_of, selected
 from depotlab.papers.sources import original_file
 from depotlab.papers.yardsticks import bands_at_own_times, default_spreads, in_row_order, median_curves
 

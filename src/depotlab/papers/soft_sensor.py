@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from depotlab.core.learning.metrics import rmse
+from depotlab.core.model_file import Arrays
 from depotlab.core.progress import silent
-from depotlab.learning.metrics import rmse
-from depotlab.learning.model_file import Arrays
 from depotlab.papers.form import Comparison, Reproduction, Row, Run, comparison_chart
 from depotlab.papers.sources import data_file
 from depotlab.sensor import Spectra, read_spectra

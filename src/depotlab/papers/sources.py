@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from depotlab.datasets.published import PUBLISHED, data_folder, load_published, published_file
-from depotlab.models.inputs import TrainingSet, read_training_set
+from depotlab.experiment.inputs import TrainingSet, read_training_set
+from depotlab.papers.datasets.published import PUBLISHED, data_folder, load_published, published_file
 from depotlab.papers.form import Run
 
 

@@ -8,23 +8,23 @@ import numpy as np
 import pandas as pd
 
 from depotlab.core.arrays import Floats, Ints
+from depotlab.core.learning.classification import class_scores
+from depotlab.core.learning.encoding import Encoder
+from depotlab.core.learning.folds import group_folds, splits_of
+from depotlab.core.learning.learner import Learner
+from depotlab.core.learning.metrics import mae, pearson_r
 from depotlab.core.milestones import SLOW_DAY, SLOW_LIMIT_PCT
-from depotlab.evaluation.values import confusion_table
-from depotlab.explain import Explanation
-from depotlab.explain.explanation import explain_function
-from depotlab.learning.classification import class_scores
-from depotlab.learning.encoding import Encoder
-from depotlab.learning.folds import group_folds, splits_of
-from depotlab.learning.learners.base import Learner
-from depotlab.learning.metrics import mae, pearson_r
-from depotlab.learning.model_file import Arrays
-from depotlab.models.banded import curve_of_each_point
-from depotlab.models.baselines import mean_of_other_folds
-from depotlab.models.inputs import TrainingSet
-from depotlab.models.targets import SLOW_RELEASE
-from depotlab.models.two_stage import LEARNERS, PLAIN_XGBOOST, SLOW_LOGISTIC
-from depotlab.models.two_stage.stages import Stages
+from depotlab.core.model_file import Arrays
+from depotlab.experiment.inputs import TrainingSet
+from depotlab.model.baselines import mean_of_other_folds
+from depotlab.model.explain import Explanation
+from depotlab.model.explain.explanation import explain_function
 from depotlab.papers.form import Comparison, Reproduction, Row, Run, comparison_chart, importance_table, main_figure
+from depotlab.papers.kinds.banded import curve_of_each_point
+from depotlab.papers.kinds.evaluation import confusion_table
+from depotlab.papers.kinds.targets import SLOW_RELEASE
+from depotlab.papers.kinds.two_stage import LEARNERS, PLAIN_XGBOOST, SLOW_LOGISTIC
+from depotlab.papers.kinds.two_stage.stages import Stages
 from depotlab.papers.sources import published_curves
 from depotlab.papers.yardsticks import Splits, default_middles, default_spreads, in_row_order, median_curves
 from depotlab.report.figures.explain import correlation_matrix

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from depotlab.core.arrays import Floats, Ints
+from depotlab.core.model_file import Arrays
 from depotlab.core.spread import Spread
-from depotlab.learning.model_file import Arrays
-from depotlab.models.baselines import median_curve
-from depotlab.models.default.model import Model
-from depotlab.models.inputs import TrainingSet
+from depotlab.experiment.inputs import TrainingSet
+from depotlab.model.baselines import median_curve
+from depotlab.model.default.model import Model
 from depotlab.papers.form import Run
 
 Splits = Sequence[tuple[Ints, Ints]]

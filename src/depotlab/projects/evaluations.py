@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 import depotlab
-from depotlab.evaluation import Evaluation, ValueEvaluation
-from depotlab.learning.model_file import hash_tables
-from depotlab.models.kinds import gives_curves, method_named
+from depotlab.core.model_file import hash_tables
+from depotlab.model.evaluation import Evaluation
+from depotlab.model.kinds import gives_curves, method_named
+from depotlab.papers.kinds.evaluation import ValueEvaluation
 from depotlab.projects.project import Project
 from depotlab.projects.stored_tables import columns_of, table_of
 

@@ -7,11 +7,11 @@ import pandas as pd
 
 from depotlab.chemistry.grades import grades
 from depotlab.core.formulations import DESCRIPTORS, QUANTITIES, label_of
+from depotlab.core.learning.encoding import Input, NumberInput
 from depotlab.core.mass_balance import LOADING, TIED
 from depotlab.design.shelf import polymer_key, trained_polymers
-from depotlab.learning.encoding import Input, NumberInput
-from depotlab.models.default.columns import input_columns, outcome_columns
-from depotlab.models.protocols import CurveModel
+from depotlab.model.default.columns import input_columns, outcome_columns
+from depotlab.model.protocols import CurveModel
 from depotlab.projects.project import Project, full_polymer_name
 
 MAX_CHOICES = 50

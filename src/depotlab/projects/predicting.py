@@ -11,10 +11,10 @@ from depotlab.core.arrays import Floats
 from depotlab.core.curves import curves_of
 from depotlab.core.errors import InputError
 from depotlab.core.prediction import MAX_USUAL_TIMES, USUAL_DAYS, Prediction, usual_times
-from depotlab.models.default.model import Model
-from depotlab.models.inputs import read_recipes
-from depotlab.models.kinds import load_model, model_for
-from depotlab.models.protocols import CurveModel
+from depotlab.experiment.inputs import read_recipes
+from depotlab.model.default.model import Model
+from depotlab.model.kinds import load_model, model_for
+from depotlab.model.protocols import CurveModel
 from depotlab.projects.project import Project
 
 

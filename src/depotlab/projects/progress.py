@@ -15,7 +15,7 @@ from depotlab.core.result import Result, Summary, cell_text, chance_text, listed
 from depotlab.design.programme import Programme
 from depotlab.design.running import Advice, has_finished
 from depotlab.design.standing import Standing, advice_table
-from depotlab.models.protocols import CurveModel
+from depotlab.model.protocols import CurveModel
 from depotlab.projects.merging import stacked
 from depotlab.projects.project import Basis, Project, Round
 from depotlab.projects.proposals import Proposal

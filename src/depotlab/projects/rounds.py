@@ -11,7 +11,7 @@ import depotlab
 from depotlab.core.errors import InputError
 from depotlab.core.result import listed
 from depotlab.design import design_batches, read_brief
-from depotlab.models.protocols import CurveModel
+from depotlab.model.protocols import CurveModel
 from depotlab.projects.project import Basis, Project, Round
 from depotlab.projects.proposals import Proposal
 from depotlab.projects.stored_tables import columns_of

@@ -9,8 +9,8 @@ import pandas as pd
 
 from depotlab.core.errors import InputError
 from depotlab.core.formulations import POLYMER_FIGURES, QUANTITIES
-from depotlab.models.default.columns import input_columns
-from depotlab.models.protocols import CurveModel
+from depotlab.model.default.columns import input_columns
+from depotlab.model.protocols import CurveModel
 from depotlab.projects.editing import Edited, with_corrections
 from depotlab.projects.inputs import recipe_inputs, takes_drug
 from depotlab.projects.project import Project

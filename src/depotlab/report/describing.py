@@ -24,9 +24,10 @@ def figures_of(result: Result) -> Iterator[Figure]:
 
 @cache
 def _import_figures(module: str) -> None:
-    """The figures of package P are in `report.figures.P`."""
+    """The figures of a package P are in `report.figures.P`, or in `P.figures` if P lies above this package."""
     root, *packages = module.split(".")
-    if root == "depotlab":
-        home = f"depotlab.report.figures.{packages[0]}"
+    if root != "depotlab":
+        return
+    for home in [f"depotlab.{packages[0]}.figures", *(f"depotlab.report.figures.{name}" for name in packages[:-1])]:
         if find_spec(home):
             import_module(home)

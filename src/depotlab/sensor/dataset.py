@@ -9,10 +9,10 @@ import pandas as pd
 
 from depotlab.core.arrays import Floats, Ints
 from depotlab.core.errors import InputError
+from depotlab.core.learning.folds import evenly_from_groups
+from depotlab.core.learning.metrics import pearson_r
+from depotlab.core.learning.screening import screened
 from depotlab.core.result import listed
-from depotlab.learning.folds import evenly_from_groups
-from depotlab.learning.metrics import pearson_r
-from depotlab.learning.screening import screened
 from depotlab.sensor.columns import (
     RUN_COLUMNS,
     TIME_COLUMNS,

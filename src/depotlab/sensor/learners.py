@@ -9,11 +9,11 @@ import numpy as np
 
 from depotlab.core.arrays import Floats, Ints
 from depotlab.core.errors import require_extra
-from depotlab.learning.forest import Forest
-from depotlab.learning.learners.base import Fitted
-from depotlab.learning.learners.linear import Plane
-from depotlab.learning.learners.trees import RandomForest
-from depotlab.learning.model_file import Arrays
+from depotlab.core.learning.forest import Forest
+from depotlab.core.learning.learner import Fitted
+from depotlab.core.learning.linear import Plane
+from depotlab.core.learning.trees import RandomForest
+from depotlab.core.model_file import Arrays
 from depotlab.sensor.pls import pls_weights
 from depotlab.sensor.preprocessing import Inputs, squared_distances
 

@@ -12,8 +12,8 @@ from depotlab.core.arrays import Floats
 from depotlab.core.errors import InputError, ModelFileError
 from depotlab.core.files import PathLike
 from depotlab.core.labels import heading
+from depotlab.core.model_file import ModelFile, opened_model_file, part, prefixed
 from depotlab.core.result import Result, Summary, cell_text
-from depotlab.learning.model_file import ModelFile, opened_model_file, part, prefixed
 from depotlab.sensor.columns import column_named, labels_of, numbers_of
 from depotlab.sensor.joining import joined
 from depotlab.sensor.learners import FAMILIES

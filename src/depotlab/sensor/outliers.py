@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from depotlab.core.arrays import Floats, Ints
-from depotlab.learning.folds import group_folds, splits_of
+from depotlab.core.learning.folds import group_folds, splits_of
 from depotlab.sensor.preprocessing import Samples, snv
 
 MAX_COMPONENTS = 10

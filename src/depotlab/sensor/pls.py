@@ -12,7 +12,7 @@ import numpy as np
 
 from depotlab.core.arrays import Bools, Floats, Ints
 from depotlab.core.errors import require_extra
-from depotlab.learning.folds import group_folds
+from depotlab.core.learning.folds import group_folds
 
 INTERVALS = 20
 FOLDS = 5

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from depotlab.core.arrays import Floats, Ints
-from depotlab.learning.folds import group_folds, splits_of
-from depotlab.learning.learners.base import Fitted
+from depotlab.core.learning.folds import group_folds, splits_of
+from depotlab.core.learning.learner import Fitted
 from depotlab.sensor.learners import FAMILIES
 from depotlab.sensor.pls import backward_intervals, pls_misses
 from depotlab.sensor.preprocessing import BOTH, PROCESS, SPECTRA, Recipe, Samples, Scaling

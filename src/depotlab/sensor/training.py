@@ -10,10 +10,10 @@ import pandas as pd
 from depotlab.core.arrays import Floats
 from depotlab.core.checks import check_range
 from depotlab.core.errors import InputError, unknown_choice
+from depotlab.core.learning.metrics import r_squared, rmse
+from depotlab.core.model_file import hash_tables
 from depotlab.core.progress import Progress, silent
 from depotlab.core.result import listed
-from depotlab.learning.metrics import r_squared, rmse
-from depotlab.learning.model_file import hash_tables
 from depotlab.sensor import validation
 from depotlab.sensor.columns import column_named
 from depotlab.sensor.dataset import MAX_TARGETS, Dataset

@@ -12,9 +12,9 @@ from threadpoolctl import threadpool_limits
 
 from depotlab.core.arrays import Floats, Ints
 from depotlab.core.errors import require_extra
+from depotlab.core.learning.folds import evenly_from_groups, group_folds, splits_of
+from depotlab.core.learning.metrics import r_squared, rmse
 from depotlab.core.progress import Progress
-from depotlab.learning.folds import evenly_from_groups, group_folds, splits_of
-from depotlab.learning.metrics import r_squared, rmse
 from depotlab.sensor.preprocessing import BOTH, PROCESS, SPECTRA, Samples
 from depotlab.sensor.search import Search, Shares
 

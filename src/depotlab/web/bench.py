@@ -12,8 +12,8 @@ from fastapi import Depends, Request
 
 from depotlab.core.errors import InputError
 from depotlab.core.files import write_atomically
-from depotlab.models.kinds import curve_model, load_model, shipped_names
-from depotlab.models.protocols import CurveModel
+from depotlab.model.kinds import curve_model, load_model, shipped_names
+from depotlab.model.protocols import CurveModel
 from depotlab.projects import Project, Store
 from depotlab.projects.trainings import TrainingRecord
 from depotlab.sensor import load_sensor

@@ -14,7 +14,7 @@ import depotlab
 from depotlab.chemistry.drugs import known_drugs
 from depotlab.core.formulations import OUTCOMES, QUANTITIES, TEXT_LABELS, label_of
 from depotlab.implant import DRUGS, EXCIPIENTS
-from depotlab.models.kinds import KINDS, gives_curves
+from depotlab.model.kinds import KINDS, gives_curves
 from depotlab.projects import Store
 from depotlab.web.guard import MAX_UPLOAD_BYTES
 

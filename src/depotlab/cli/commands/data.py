@@ -18,7 +18,7 @@ app.add_typer(data, name="data")
 def show(context: typer.Context, out: options.Out = None, as_json: options.Json = False) -> None:
     """List the published data sets, download one, or add your own copy."""
     if context.invoked_subcommand is None:
-        from depotlab.datasets.published import published_sets
+        from depotlab.papers.datasets.published import published_sets
 
         Output(out, as_json, {}).show(published_sets())
 
@@ -26,7 +26,7 @@ def show(context: typer.Context, out: options.Out = None, as_json: options.Json 
 @data.command()
 def download(name: Annotated[str, typer.Argument(help="A name from the list.")], as_json: options.Json = False) -> None:
     """Download a published set and check its checksum."""
-    from depotlab.datasets.published import download_published, published_sets
+    from depotlab.papers.datasets.published import download_published, published_sets
 
     download_published(name)
     Output(None, as_json, {}).show(published_sets())
@@ -35,7 +35,7 @@ def download(name: Annotated[str, typer.Argument(help="A name from the list.")],
 @data.command()
 def add(file: Annotated[Path, typer.Argument(help="The file as published.")], as_json: options.Json = False) -> None:
     """Take a local copy of a published set."""
-    from depotlab.datasets.published import add_published, published_sets
+    from depotlab.papers.datasets.published import add_published, published_sets
 
     add_published(file)
     Output(None, as_json, {}).show(published_sets())
@@ -48,8 +48,8 @@ def rebuild(
     as_json: options.Json = False,
 ) -> None:
     """Train a shipped model again from its published data."""
-    from depotlab.models import shipping
-    from depotlab.models.card import read_card
+    from depotlab.model.card import read_card
+    from depotlab.papers import shipping
 
     check_output(out)
     with progress_bar() as progress:

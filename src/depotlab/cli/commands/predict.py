@@ -25,7 +25,7 @@ def predict(
     as_json: options.Json = False,
 ) -> None:
     """Predict each recipe's release curve, with a 90% band, from whatever has been measured."""
-    from depotlab.models.answers import predict
+    from depotlab.model.answers import predict
 
     output = Output(out, as_json, {"Formulations": formulations, "Measured": measured, **options.model_record(model)})
     times_days = options.numbers("--times", times)
@@ -45,7 +45,7 @@ def forecast(
     as_json: options.Json = False,
 ) -> None:
     """Continue running curves, each on its own, with no recipe."""
-    from depotlab.models.forecast import forecast
+    from depotlab.model.forecast import forecast
 
     output = Output(out, as_json, {"Release": release, **options.model_record(model)})
     output.show(forecast(reading.source(release), options.numbers("--times", times), model))

@@ -30,8 +30,8 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train a model on your own table. Every column but the names is an input."""
-    from depotlab.models import kinds
-    from depotlab.models.card import read_card
+    from depotlab.model import kinds
+    from depotlab.model.card import read_card
 
     check_output(out, [formulations, release])
     tables = reading.source(formulations), reading.source(release)

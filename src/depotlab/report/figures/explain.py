@@ -8,8 +8,8 @@ import pandas as pd
 
 from depotlab.core.formulations import label_of
 from depotlab.core.result import cell_text
-from depotlab.explain import Effects, Explanation, WhatIf
-from depotlab.explain.setting_effects import response_label
+from depotlab.model.explain import Effects, Explanation, WhatIf
+from depotlab.model.explain.setting_effects import response_label
 from depotlab.report.describing import describe
 from depotlab.report.description import MAX_PANELS, Axis, Figure, Panel, first_of, sentences, shortened
 from depotlab.report.marks import Band, Bars, HeatMap, Labels, Line, Mark, Points, RankedPoints, Rule

@@ -12,8 +12,8 @@ from pydantic import BaseModel, Field
 import depotlab
 from depotlab.core.errors import InputError
 from depotlab.core.result import Result
-from depotlab.models.card import ModelCard, read_card
-from depotlab.models.kinds import gives_curves
+from depotlab.model.card import ModelCard, read_card
+from depotlab.model.kinds import gives_curves
 from depotlab.projects import Project
 from depotlab.projects.evaluations import KeptEvaluation, evaluation_key
 from depotlab.projects.trainings import TrainingRecord

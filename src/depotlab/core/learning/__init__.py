@@ -1,0 +1,1 @@
+"""General tools for learning from a table, which the model, the sensor and the papers share."""

@@ -1,0 +1,87 @@
+"""From tables of release to fitted laws, and to the map of an accelerated test."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from depotlab.core.curves import Curve, curves_of
+from depotlab.core.progress import Progress, silent
+from depotlab.kinetics.accelerated import Acceleration, accelerate_curves
+from depotlab.kinetics.fits import Fits
+from depotlab.kinetics.fitting import fit_curves
+from depotlab.kinetics.law import Law
+from depotlab.tables import TableSource, read, read_measurements, read_release
+
+if TYPE_CHECKING:
+    pass
+
+
+def fit(
+    release: TableSource,
+    laws: str | Sequence[str | Law] | None = None,
+    *,
+    lag: bool = False,
+    plateau: bool = False,
+    geometry: str = "sphere",
+    progress: Progress = silent,
+) -> Fits:
+    """Fit kinetic laws to each measured curve, and say which fits best.
+
+    Args:
+        release: Measured release. Replicates are averaged.
+        laws: Names from docs/kinetics.md, or a `Law` of your own; if not given, all the built-in ones.
+        lag: Allow some days before release starts.
+        plateau: Allow every law to end below 100%.
+        geometry: sphere, cylinder or slab, for the two Peppas laws.
+        progress: Called with a task, the steps done and their total.
+
+    Returns:
+        Every law on every curve, best first: the miss in points of release, t50 and t80 in days, and each
+        parameter with its 90% interval. `best` names each curve's law.
+
+    Example:
+        >>> import depotlab
+        >>> import pandas as pd
+        >>> release = pd.DataFrame({"formulation": "A", "time_days": [1, 4, 9, 16], "release_pct": [20, 40, 60, 80]})
+        >>> fits = depotlab.fit(release, ["zero-order", "first-order", "higuchi"])
+        >>> fits.best
+        {'A': 'higuchi'}
+        >>> round(float(fits.release_pct("A", [6.25])[0]))
+        50
+    """
+    laws = [laws] if isinstance(laws, str) else laws
+    return fit_curves(read_curves(release), laws, lag=lag, plateau=plateau, geometry=geometry, progress=progress)
+
+
+def accelerate(
+    accelerated: TableSource, real_time: TableSource, time_map: str = "auto", real_time_c: float = 37.0
+) -> Acceleration:
+    """Find how much faster an accelerated test runs than real time, and convert its curves to real time.
+
+    Args:
+        accelerated: Release in the accelerated test.
+        real_time: Real-time release of at least one of those batches, under the same name.
+        time_map: factor, power, or auto to choose.
+        real_time_c: The real-time test's temperature in °C, for tests at several temperatures.
+
+    Returns:
+        The `time_map`, whether the `shapes_agree`, and every accelerated curve in real days with a 90% band.
+
+    Example:
+        >>> import depotlab
+        >>> result = depotlab.accelerate("examples/simulated_accelerated.csv", "examples/simulated_measured.csv")
+        >>> round(result.facts()["factor"]), result.shapes_agree
+        (8, True)
+    """
+    release = read_measurements(accelerated)
+    # The template gives the temperature with the recipes.
+    recipes = None if "temperature_c" in release else read(accelerated).recipes
+    if recipes is not None and "temperature_c" in recipes:
+        release = release.merge(recipes[["formulation", "temperature_c"]], how="left")
+    fast = list(curves_of(release).values())
+    slow = list(curves_of(read_measurements(real_time)).values())
+    return accelerate_curves(fast, slow, time_map, real_time_c)
+
+
+def read_curves(release: TableSource) -> list[Curve]:
+    """The curves of a release table, measured or predicted."""
+    return list(curves_of(read_release(release)).values())

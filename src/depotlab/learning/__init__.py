@@ -1,1 +1,0 @@
-"""Folds, metrics, tuning, general-purpose learners and model files."""

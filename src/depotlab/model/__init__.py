@@ -1,0 +1,1 @@
+"""The release model: predicting, training, evaluating and explaining."""

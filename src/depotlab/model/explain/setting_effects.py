@@ -1,0 +1,217 @@
+"""What each of a laboratory's settings does to its batches, from those batches alone."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from depotlab.core.arrays import Floats
+from depotlab.core.columns import numbers_of
+from depotlab.core.errors import InputError, unknown_choice
+from depotlab.core.formulations import DESCRIPTORS, QUANTITIES, TEXT_LABELS, label_of
+from depotlab.core.result import Result, Summary, cell_text, listed
+from depotlab.experiment.inputs import read_measured, read_recipes, release_table
+from depotlab.model.default.columns import input_columns, outcome_columns
+from depotlab.model.default.request import Request
+from depotlab.model.explain.confounding import Contrast, confounded_sets, confounding_note, contrasts_of
+from depotlab.model.forecast import forecast
+from depotlab.model.linear_model import slope_intervals
+from depotlab.tables import TableSource
+
+MIN_BATCHES, MAX_BATCHES, MAX_CONTRASTS = 4, 5_000, 200
+RESPONSE_LABELS = {"burst_pct": "Day-1 burst (%)", "t50_days": "t50 (days)", "t80_days": "t80 (days)"}
+# A response that spans this ratio or more is analysed in logs, where effects multiply.
+LOG_RATIO = 2
+
+
+def response_label(name: str) -> str:
+    """For people."""
+    return RESPONSE_LABELS.get(name) or label_of(name)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Effects(Result):
+    """Each setting's effect on each response, over the range that the batches span, with a 90% interval."""
+
+    table: pd.DataFrame
+    confounded: list[list[str]]
+    batch_count: int
+    notes: tuple[str, ...]
+
+    def to_frame(self) -> pd.DataFrame:
+        """response, factor, effect, lower, upper, and the change of the factor. Effects are in the response's unit."""
+        return self.table.copy()
+
+    def facts(self) -> Mapping[str, object]:
+        return {"confounded": self.confounded, "batches": self.batch_count}
+
+    def summary(self) -> Summary:
+        tables = {}
+        findings = []
+        for response, rows in self.table.groupby("response", sort=False):
+            rows = rows.iloc[np.argsort(-rows["effect"].abs().to_numpy(), kind="stable")]
+            is_clear = (rows["lower"] > 0) | (rows["upper"] < 0)
+            tables[response_label(str(response))] = pd.DataFrame(
+                {
+                    "Setting": rows["factor"].map(label_of),
+                    "Changed from": rows["change"],
+                    "Effect": rows["effect"].map(_signed),
+                    "90% interval": rows["lower"].map(_signed) + " to " + rows["upper"].map(_signed),
+                    "Clear": is_clear,
+                }
+            )
+            if response in RESPONSE_LABELS and is_clear.any():
+                top = rows[is_clear].iloc[0]
+                findings.append(_finding(str(response), top["factor"], top["change"], top["effect"]))
+        lead = f"In these {self.batch_count} batches, no setting has a clear effect on release yet."
+        if findings:
+            lead = f"These are the largest clear effects in {self.batch_count} batches. {' '.join(findings)}"
+        return Summary("What each setting does", lead, tables, self.notes)
+
+
+def _finding(response: str, factor: str, change: str, effect: float) -> str:
+    size = cell_text(abs(effect))
+    if response == "burst_pct":
+        outcome = f"{'raises' if effect > 0 else 'lowers'} the day-1 burst by {size} points"
+    else:
+        outcome = f"{'lengthens' if effect > 0 else 'shortens'} {response.removesuffix('_days')} by {size} days"
+    return f"{label_of(factor)} from {change} {outcome}."
+
+
+def _signed(value: float) -> str:
+    return f"+{cell_text(value)}" if value > 0 else cell_text(value)
+
+
+def effects(
+    formulations: TableSource,
+    release: TableSource,
+    *,
+    outcomes: Sequence[str] = (),
+    use: Sequence[str] = (),
+) -> Effects:
+    """Estimate what each setting does to burst, t50, t80 and each measured outcome.
+
+    Args:
+        formulations: The batches' recipes, with whatever was measured on them.
+        release: Their release. A batch that has not reached a level yet is taken at its forecast.
+        outcomes: Columns that are measured on a batch, beyond those that are known by name, such as size.
+        use: Columns to take as settings although they look like outcomes or records.
+
+    Returns:
+        Each effect with its 90% interval, and the settings that the batches cannot tell apart.
+
+    Example:
+        >>> import depotlab
+        >>> tables = "examples/simulated_round1_recipes.csv", "examples/simulated_round1_release.csv"
+        >>> table = depotlab.effects(*tables).to_frame().set_index(["response", "factor"])
+        >>> table.loc[("burst_pct", "polymer_conc_pct"), "change"]
+        '5.3 to 22'
+        >>> bool(table.loc[("burst_pct", "polymer_conc_pct"), "upper"] < 0)  # That clearly lowers the burst.
+        True
+    """
+    recipes = read_recipes(formulations)
+    request = Request.of(recipes, read_measured(release, recipes["formulation"]))
+    has_both = request.table["formulation"].isin(request.curves.keys() - set(request.recipeless))
+    batches = request.table[has_both].reset_index(drop=True)
+    if not MIN_BATCHES <= len(batches) <= MAX_BATCHES:
+        raise InputError(
+            f"{len(batches):,} batches have a recipe and a curve, expected {MIN_BATCHES} to {MAX_BATCHES:,}."
+        )
+    factors, outcome_names = _sorted_columns(batches, outcomes, use)
+    contrasts = contrasts_of(batches, factors)
+    if not contrasts:
+        raise InputError(f"Every setting is constant in these batches ({listed(factors, 8) or 'there are none'}).")
+    if len(contrasts) > MAX_CONTRASTS:
+        raise InputError(f"There are {len(contrasts):,} effects to estimate, and the limit is {MAX_CONTRASTS}.")
+
+    responses, notes = _release_responses(batches["formulation"].tolist(), request)
+    responses |= {name: numbers_of(batches, name) for name in outcome_names}
+    tables = [_effects_on(name, values, contrasts) for name, values in responses.items() if _can_be_analysed(values)]
+    if not tables:
+        raise InputError("These batches do not differ in burst, t50, t80 or any outcome, so no setting has an effect.")
+    left_out = [response_label(name) for name, values in responses.items() if not _can_be_analysed(values)]
+    if left_out:
+        notes.append(f"Not analysed, as too few batches have it or all are alike in it: {listed(left_out, 12)}.")
+
+    confounded = confounded_sets(contrasts)
+    notes = [*map(confounding_note, confounded), *notes]
+    if len(contrasts) >= len(batches) - 1:
+        notes.insert(
+            0, f"{len(batches)} batches are too few to separate {len(contrasts)} effects, so all are in doubt."
+        )
+    constant = [label_of(name) for name in factors if batches[name].nunique() == 1 and name not in DESCRIPTORS]
+    if constant:
+        notes.append(f"Constant in these batches, so their effect is unknown: {listed(constant, 12)}.")
+    for name in dict.fromkeys(contrast.factor for contrast in contrasts):
+        without = batches["formulation"][batches[name].isna()].tolist()
+        if without:
+            notes.append(f"{label_of(name)} is empty for {listed(without)}, so it counts there as the others' average.")
+    if request.recipeless:
+        notes.append(f"Measured with no recipe, and left out: {listed(request.recipeless)}.")
+    return Effects(pd.concat(tables, ignore_index=True), confounded, len(batches), tuple(notes))
+
+
+def _sorted_columns(batches: pd.DataFrame, outcomes: Sequence[str], use: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The settings, and the outcomes."""
+    numeric = [str(name) for name in batches.select_dtypes("number")]
+    for name in outcomes:
+        if name not in numeric:
+            raise unknown_choice("The outcome", name, numeric)
+    inputs = [name for name in input_columns(batches, use) if batches[name].count()]
+    measured = [name for name in outcome_columns(inputs, outcomes) if name in numeric and name not in use]
+    factors = [name for name in inputs if name not in measured]
+    if "particle_size_um" in measured and "particle_size_um" not in outcomes:
+        # With no process setting on record, size is what the laboratory set out to change.
+        own_settings = [
+            name for name in factors if name not in QUANTITIES | TEXT_LABELS and batches[name].nunique() > 1
+        ]
+        if not own_settings:
+            measured.remove("particle_size_um")
+            factors.append("particle_size_um")
+    # A drug or a grade is one choice, and so either its name speaks or its figures do.
+    if "drug" in batches and batches["drug"].nunique() > 1:
+        factors = ["drug", *(name for name in factors if name not in DESCRIPTORS)]
+    if "polymer_mw_kda" in factors and not batches["polymer_mw_kda"].hasnans:
+        factors = [name for name in factors if name != "polymer"]
+    if "study" in batches and batches["study"].nunique() > 1:
+        factors.append("study")
+    return factors, measured
+
+
+def _release_responses(names: Sequence[str], request: Request) -> tuple[dict[str, Floats], list[str]]:
+    curves = [request.curves[name] for name in names]
+    prediction = forecast(release_table(curves))
+    responses: dict[str, Floats] = {"burst_pct": prediction.spread.band([1.0])[1][:, 0].astype(float)}
+    notes = [note for note in prediction.notes if note.startswith(("Set aside", "Measured release falls"))]
+    last_days = np.array([curve.time_days[-1] for curve in curves])
+    for level_pct in (50, 80):
+        days = prediction.spread.days_to_reach(level_pct)[:, 1]
+        is_forecast = days > last_days
+        # Leaving the slow batches out would hide what slows them, but mostly forecast times would show only the model.
+        is_usable = np.isfinite(days) & (is_forecast.mean() <= 0.5)
+        responses[f"t{level_pct}_days"] = np.where(is_usable, days, np.nan)
+        if is_usable.any() and is_forecast.any():
+            late = listed(np.array(names)[is_forecast])
+            notes.append(f"{late} did not reach {level_pct}%. Its time is a forecast, or left out if that never does.")
+    return responses, notes
+
+
+def _can_be_analysed(values: Floats) -> bool:
+    given = values[~np.isnan(values)]
+    return len(given) >= MIN_BATCHES and bool(np.ptp(given) > 1e-6 * np.abs(given).max())
+
+
+def _effects_on(response: str, values: Floats, contrasts: Sequence[Contrast]) -> pd.DataFrame:
+    given = ~np.isnan(values)
+    values = values[given]
+    inputs = np.array([contrast.coded[given] for contrast in contrasts]).T
+    if 0 < LOG_RATIO * values.min() <= values.max():
+        log_slopes = slope_intervals(inputs, np.log(values))
+        # The same factor as a difference, for a batch that is otherwise in the middle.
+        slopes = 2 * np.exp(np.log(values).mean()) * np.sinh(log_slopes / 2)
+    else:
+        slopes = slope_intervals(inputs, values)
+    lower, effect, upper = slopes
+    columns = {"factor": [contrast.factor for contrast in contrasts], "effect": effect, "lower": lower, "upper": upper}
+    return pd.DataFrame({"response": response, **columns, "change": [contrast.change for contrast in contrasts]})

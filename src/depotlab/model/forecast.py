@@ -1,0 +1,59 @@
+"""Continuing curves that have no recipe."""
+
+from dataclasses import replace
+
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from depotlab.core.errors import InputError
+from depotlab.core.files import PathLike
+from depotlab.core.prediction import Prediction
+from depotlab.core.result import listed
+from depotlab.model.kinds import curve_model
+from depotlab.model.protocols import CurveModel
+from depotlab.tables import TableSource, read_measurements
+
+EARLY_PCT = 50
+
+
+def forecast(
+    release: TableSource, times_days: ArrayLike | None = None, model: CurveModel | PathLike | None = None
+) -> Prediction:
+    """Continue running release curves from their points so far, each on its own and with no recipe.
+
+    Args:
+        release: The points so far, in days and percent.
+        times_days: The days to report; by default, round ones that span the curves.
+        model: A model of the default kind, or its file. By default the shipped one.
+
+    Returns:
+        Curves with 90% bands, which pass through the measured points.
+
+    Example:
+        >>> import depotlab
+        >>> table = depotlab.forecast("examples/simulated_measured.csv", [7, 28]).to_frame()
+        >>> running = table[table.formulation == "RIS-04"]  # It was at 19% on day 7, its last.
+        >>> round(running.release_pct.iloc[0])
+        19
+        >>> (running.upper_pct - running.lower_pct > 20).tolist()  # The band is wide only after that.
+        [False, True]
+    """
+    chosen = curve_model(model)
+    if chosen.kind != "default":
+        raise InputError(f'A model of kind "{chosen.kind}" cannot use measured points, so it cannot forecast.')
+    table = read_measurements(release, are_running=True)
+    last_days = table.groupby("formulation", sort=False)["time_days"].max()
+    bare = last_days.index[last_days <= 0]
+    if len(bare):
+        raise InputError(f'time_days is only 0 for "{bare[0]}", expected at least one later point to forecast from.')
+    # Each batch is a study of its own, so that none learns from another.
+    nameless = pd.DataFrame({"formulation": last_days.index, "study": last_days.index})
+    prediction = chosen.predict(nameless, times_days, table)
+    early = [name for name, curve in prediction.measured.items() if curve.release_pct.max() < EARLY_PCT]
+    if not early:
+        return prediction
+    note = (
+        f"For {listed(early)}, the points do not yet show whether the polymer erodes, so the middle curve is a slow "
+        "one. With the recipe, `predict` knows when erosion sets in."
+    )
+    return replace(prediction, notes=(note, *prediction.notes))

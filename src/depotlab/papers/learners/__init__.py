@@ -1,0 +1,1 @@
+"""The learners that only the papers' kinds of model use."""

@@ -1,0 +1,84 @@
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from depots import curves, recipes_like
+from scipy import stats
+
+import depotlab
+from depotlab import InputError
+from depotlab.model.linear_model import slope_intervals
+
+
+def test_with_rows_to_spare_the_interval_is_students():
+    rng = np.random.default_rng(0)
+    setting = rng.uniform(-0.5, 0.5, 14)
+    response = 3 * setting + rng.normal(0, 0.7, 14)
+    line = stats.linregress(setting, response)
+    expected = line.slope + line.stderr * stats.t(12).ppf([0.05, 0.5, 0.95])
+    np.testing.assert_allclose(slope_intervals(setting[:, None], response)[:, 0], expected, rtol=0.05)
+
+
+def test_intervals_hold_even_with_more_settings_than_batches():
+    rng, held = np.random.default_rng(0), []
+    for _ in range(60):
+        settings, slopes = rng.uniform(-0.5, 0.5, (6, 8)), rng.normal(0, 1, 8)
+        lower, _, upper = slope_intervals(settings, settings @ slopes + rng.normal(0, 0.1, 6))
+        held += list((lower < slopes) & (slopes < upper))
+    assert np.mean(held) > 0.88
+
+
+def test_a_factorial_gives_its_known_effects():
+    stirring, solvent, idle = np.array(list(product([0, 1], repeat=3))).T
+    table = recipes_like(8, stir_rpm=500 + 1000 * stirring, solvent=np.where(solvent, "EtOAc", "DCM"), pva_pct=1 + idle)
+    table["yield_pct"] = 80 - 6 * stirring + 0.1 * (solvent ^ idle)
+    found = depotlab.effects(table, curves(table.formulation, 12 + 8 * stirring, 20 - 4 * solvent)).to_frame()
+    assert list(found)[:5] == ["response", "factor", "effect", "lower", "upper"]
+    effect = found.set_index(["response", "factor"]).effect
+    assert effect["burst_pct", "stir_rpm"] == pytest.approx(8 * (1 - np.exp(-1 / 0.3)), abs=0.1)
+    assert effect["t50_days", "solvent"] == pytest.approx(-3.7, abs=0.2)
+    assert effect["yield_pct", "stir_rpm"] == pytest.approx(-6, abs=0.1)
+    idle_rows = found[found.factor == "pva_pct"]
+    assert ((idle_rows.lower < 0) & (idle_rows.upper > 0)).all()
+
+
+def test_confounded_settings_are_named_and_none_gets_the_credit(cases):
+    recipes, release = cases / "screening_recipes.csv", cases / "screening_release.csv"
+    found = depotlab.effects(recipes, release)
+    assert [set(names) for names in found.confounded] == [{"polymer_mw_kda", "lactide_pct", "end_cap"}]
+    end_cap = found.to_frame().query("factor == 'end_cap' and response == 't80_days'").iloc[0]
+    assert end_cap.lower < 0 < end_cap.upper
+    assert "cannot tell apart" in found.notes[0]
+
+    explained = depotlab.explain_prediction(recipes, [28], model=depotlab.train(recipes, release)).summary()
+    assert inputs_named_in(explained.lead) == {"Polymer grade", "Polymer weight (kDa)", "Lactide (%)", "End cap"}
+    assert "cannot tell apart" in " ".join(explained.notes)
+
+
+def inputs_named_in(lead):
+    return set(lead.partition(": ")[2].rstrip(".").split(" or "))
+
+
+def test_a_setting_that_others_fix_is_confounded_with_them():
+    first, second = np.array(list(product([1, 2, 3], repeat=2))).T
+    table = recipes_like(9, oil_parts=first, water_parts=second, all_parts=first + second + 10)
+    table[["oil_parts", "water_parts"]] += 10
+    table["stir_rpm"] = [500, 900, 600, 900, 600, 500, 600, 500, 900]
+    found = depotlab.effects(table, curves(table.formulation, 5 * first))
+    assert found.confounded == [["oil_parts", "water_parts", "all_parts"]]
+
+
+def test_too_few_batches_and_constant_settings_are_named():
+    with pytest.raises(InputError, match="3 batches have a recipe and a curve"):
+        depotlab.effects(recipes_like(3, stir_rpm=[1, 2, 3]), curves(["B0", "B1", "B2"]))
+    table, release = recipes_like(5, stir_rpm=900), curves([f"B{row}" for row in range(5)], np.arange(5) + 9)
+    with pytest.raises(InputError, match="Every setting is constant"):
+        depotlab.effects(table, release)
+    assert "Constant" in depotlab.effects(table.assign(pva_pct=pd.Series(range(5))), release).notes[-1]
+
+
+def test_an_empty_setting_is_named_with_its_batch():
+    table = recipes_like(6, stir_rpm=[500, 700, np.nan, 1100, 1300, 1500])
+    found = depotlab.effects(table, curves(table.formulation, np.arange(10, 16), np.full(6, 20)))
+    assert [note for note in found.notes if f"is empty for {table.formulation[2]}," in note]
