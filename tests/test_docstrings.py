@@ -49,6 +49,10 @@ def test_the_reference_names_everything_and_the_packages_are_found():
     assert "depotlab.plasma.Body" in CLASSES
 
 
+def test_dir_lists_the_public_names_and_no_others():
+    assert {name for name in dir(depotlab) if not name.startswith("_")} == set(depotlab.__all__)
+
+
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_a_function_gives_its_arguments_its_result_and_an_example(name):
     function = PUBLIC[name]

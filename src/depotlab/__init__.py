@@ -79,7 +79,14 @@ _HOMES = {
 __all__ = sorted(_HOMES)
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'depotlab' has no attribute {name!r}")
-    return getattr(import_module(f"depotlab.{_HOMES[name]}"), name)
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+# A type checker that saw this function would accept any misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'depotlab' has no attribute {name!r}")
+        return getattr(import_module(f"depotlab.{_HOMES[name]}"), name)

@@ -46,7 +46,7 @@ def predict(
         [20.0, 80.0]
     """
     recipes = read_recipes(formulations)
-    chosen: CurveModel | TableModel = model_for(model, recipes)
+    chosen = model_for(model, recipes)
     if duration_days is not None and not isinstance(chosen, NormalisedCurveModel):
         raise InputError(f'A model of kind "{chosen.kind}" takes no duration: that is for the shape kinds.')
     if isinstance(chosen, Model):

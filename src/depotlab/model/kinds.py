@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, overload
 
 import pandas as pd
 
@@ -14,6 +14,7 @@ from depotlab.core.model_file import opened_model_file
 from depotlab.core.progress import Progress, silent
 from depotlab.experiment.drugs import PROTEIN_MW, masses_g_per_mol
 from depotlab.experiment.inputs import TrainingSet, read_training_set
+from depotlab.model.default.model import Model
 from depotlab.model.protocols import CurveModel, TableModel
 from depotlab.tables import TableSource
 
@@ -53,6 +54,28 @@ def gives_curves(kind: str) -> bool:
     return kind in KINDS and not kind.startswith(("early-", "profile-", "shape-", "slow-"))
 
 
+@overload
+def train(
+    formulations: TableSource,
+    release: TableSource,
+    seed: int = 0,
+    *,
+    kind: Literal["default"] = "default",
+    settings: Mapping[str, Any] | None = None,
+    with_published: bool = False,
+    progress: Progress = silent,
+) -> Model: ...
+@overload
+def train(
+    formulations: TableSource,
+    release: TableSource,
+    seed: int = 0,
+    *,
+    kind: str,
+    settings: Mapping[str, Any] | None = None,
+    with_published: bool = False,
+    progress: Progress = silent,
+) -> CurveModel | TableModel: ...
 def train(
     formulations: TableSource,
     release: TableSource,
@@ -62,7 +85,7 @@ def train(
     settings: Mapping[str, Any] | None = None,
     with_published: bool = False,
     progress: Progress = silent,
-) -> Any:
+) -> CurveModel | TableModel:
     """Train a model on a laboratory's own table. Every column but the names is an input.
 
     Args:
@@ -88,7 +111,10 @@ def train(
     """
     method = method_named(kind, settings)
     data = checked_size(read_training_set(formulations, release))
-    return method.fit(data.followed_by(published_curves()) if with_published else data, seed, progress)
+    if with_published:
+        data = data.followed_by(published_curves())
+    model: CurveModel | TableModel = method.fit(data, seed, progress)
+    return model
 
 
 def checked_size(data: TrainingSet) -> TrainingSet:
@@ -109,7 +135,11 @@ def published_curves() -> TrainingSet:
     return read_training_set(*load_published("bao2025"))
 
 
-def load_model(path: PathLike | None = None) -> Any:
+@overload
+def load_model(path: Literal["default", "protein"] | None = None) -> Model: ...
+@overload
+def load_model(path: PathLike) -> CurveModel | TableModel: ...
+def load_model(path: PathLike | None = None) -> CurveModel | TableModel:
     """Open a model that comes with depotlab, or one that was trained and saved.
 
     Args:
@@ -129,12 +159,12 @@ def load_model(path: PathLike | None = None) -> Any:
     return _shipped(name) if name in shipped_names() else _load(Path(name))
 
 
-def model_from(model: CurveModel | TableModel | PathLike | None) -> Any:
+def model_from(model: CurveModel | TableModel | PathLike | None) -> CurveModel | TableModel:
     """A model as it is, or whatever `load_model` makes of a name or path."""
     return model if isinstance(model, CurveModel | TableModel) else load_model(model)
 
 
-def model_for(model: CurveModel | TableModel | PathLike | None, recipes: pd.DataFrame) -> Any:
+def model_for(model: CurveModel | TableModel | PathLike | None, recipes: pd.DataFrame) -> CurveModel | TableModel:
     """As `model_from`. Where none is named, a table whose drugs are all proteins gets the shipped protein model."""
     if model is not None:
         return model_from(model)
@@ -157,12 +187,13 @@ def shipped_names() -> list[str]:
 
 
 @cache
-def _shipped(name: str) -> Any:
+def _shipped(name: str) -> CurveModel | TableModel:
     return _load(SHIPPED_FOLDER / f"{name}.zip")
 
 
-def _load(path: Path) -> Any:
+def _load(path: Path) -> CurveModel | TableModel:
     with opened_model_file(path) as stored:
         if stored.kind not in KINDS:
             raise ModelFileError(f'{path} holds a model of kind "{stored.kind}", which is not a release model.')
-        return method_named(stored.kind).from_file(stored)
+        model: CurveModel | TableModel = method_named(stored.kind).from_file(stored)
+    return model

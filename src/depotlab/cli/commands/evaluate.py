@@ -27,7 +27,7 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Score a kind of model on your table, on curves held out of training, beside a no-feature baseline."""
-    from depotlab import evaluation
+    from depotlab.model import evaluation
 
     record = {"Formulations": formulations, "Release": release, "Kind": " ".join([kind, *(settings or [])])}
     output = Output(out, as_json, {**record, "Seed": seed})
