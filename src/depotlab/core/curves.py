@@ -1,15 +1,14 @@
 """Measured release curves, and times on them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from depotlab.core.arrays import Floats
+from depotlab.core.conditions import Conditions, condition_keys, curve_numbers, curve_table
 from depotlab.core.errors import InputError
-from depotlab.core.formulations import CONDITIONS
 
 MAX_DAYS = 36_500.0
 # Release that never passes this may be written as fractions.
@@ -22,15 +21,17 @@ COMPLETE_PCT = 90.0
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """One batch's mean release at rising, distinct times. It may dip, or pass 100%, as measurements do."""
+    """One batch's mean release under one set of conditions, at rising times. It may dip, or pass 100%."""
 
     name: str
     time_days: Floats
     release_pct: Floats
-    conditions: Mapping[str, float] = field(default_factory=dict)
-    """The test's temperature and pH, where the release table states them."""
+    conditions: Conditions = field(default_factory=dict)
+    batch: str = ""
+    """By default its `name`, which says more only where the batch has several curves."""
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "batch", self.batch or self.name)
         if len(self.time_days) != len(self.release_pct) or not len(self.time_days):
             raise InputError(f"{self.name}: expected one release value for each time, and at least one.")
         if self.time_days[0] < 0 or not (np.diff(self.time_days) > 0).all():
@@ -54,7 +55,7 @@ class Curve:
         count = int(np.searchsorted(self.time_days, day, side="right"))
         if not count or self.time_days[count - 1] == 0:
             return None
-        return Curve(self.name, self.time_days[:count], self.release_pct[:count], self.conditions)
+        return replace(self, time_days=self.time_days[:count], release_pct=self.release_pct[:count])
 
 
 def curves_of(release: pd.DataFrame) -> dict[str, Curve]:
@@ -62,29 +63,27 @@ def curves_of(release: pd.DataFrame) -> dict[str, Curve]:
     if release.empty:
         return {}
     # Sorted arrays, as a groupby for each of thousands of curves is slow.
-    curve_numbers, names = pd.factorize(release["formulation"])
+    numbers = curve_numbers(release)
+    about = curve_table(release, numbers)
     days = release["time_days"].to_numpy(float)
-    order = np.lexsort((days, curve_numbers))
-    curve_numbers = curve_numbers[order]
+    order = np.lexsort((days, numbers))
+    numbers = numbers[order]
     days = days[order]
     release_pct = release["release_pct"].to_numpy(float)[order]
 
-    is_new_point = np.append(True, (np.diff(curve_numbers) != 0) | (np.diff(days) != 0))
+    is_new_point = np.append(True, (np.diff(numbers) != 0) | (np.diff(days) != 0))
     point_starts = np.flatnonzero(is_new_point)
     mean_pct = np.add.reduceat(release_pct, point_starts) / np.diff(point_starts, append=len(days))
-    curve_starts = np.flatnonzero(np.diff(curve_numbers[point_starts])) + 1
+    curve_starts = np.flatnonzero(np.diff(numbers[point_starts])) + 1
     each_days = np.split(days[point_starts], curve_starts)
     each_pct = np.split(mean_pct, curve_starts)
 
-    stated = {
-        key: release[key].groupby(release["formulation"]).first().dropna().to_dict()
-        for key in CONDITIONS
-        if key in release
-    }
+    keys = condition_keys(release)
     curves = {}
-    for name, own_days, own_pct in zip(names, each_days, each_pct, strict=True):
-        conditions = {key: by_name[name] for key, by_name in stated.items() if name in by_name}
-        curves[name] = Curve(name, own_days, own_pct, conditions)
+    rows = zip(about.index.tolist(), about.to_numpy(object), about.notna().to_numpy(), strict=True)
+    for (name, values, is_stated), own_days, own_pct in zip(rows, each_days, each_pct, strict=True):
+        conditions = {key: values[at] for at, key in enumerate(keys, 1) if is_stated[at]}
+        curves[name] = Curve(name, own_days, own_pct, conditions, batch=values[0])
     return curves
 
 

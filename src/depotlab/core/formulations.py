@@ -1,6 +1,7 @@
 """The columns of a formulations table: their meaning, units and possible values."""
 
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ QUANTITIES = {
     "enhancer_pct": Quantity("Surfactant in the medium", "%", 0, 100),
     "temperature_c": Quantity("Test temperature", "°C", 0, 100),
     "medium_ph": Quantity("Medium pH", "", 0, 14),
+    "storage_months": Quantity("Storage", "months", 0, 600),
     "protein_kda": Quantity("Protein mass", "kDa", 0.1, 1_000),
     "protein_pi": Quantity("Protein pI", "", 1, 14),
     "pva_pct": Quantity("PVA in the outer phase", "%", 0, 30),
@@ -39,6 +41,11 @@ TEXT_LABELS = {
     "method": "Method",
     "end_cap": "End cap",
     "study": "Study",
+    "status": "Status",
+    "dosage_form": "Dosage form",
+    "storage_condition": "Storage condition",
+    "test_type": "Test type",
+    "analyte": "Analyte",
     "measurements": "Your measurements",
 }
 DESCRIPTORS = ("drug_mw", "drug_tpsa", "drug_logp")
@@ -54,7 +61,19 @@ DEPENDENTS = {
 TOLERANCES = {"temperature_c": 1.0, "medium_ph": 0.25}
 """Tests that differ by no more than this count as alike."""
 CONDITIONS = tuple(TOLERANCES)
-USUAL_CONDITIONS = {"temperature_c": 37.0, "medium_ph": 7.4}
+"""Those that are read off an instrument, and that a header or a title may state."""
+ALL_CONDITIONS = (*CONDITIONS, "enhancer_pct", "storage_months", "storage_condition", "test_type", "analyte")
+"""The conditions that are known by name. A laboratory may have others."""
+REAL_TIME = "real time"
+ACCELERATED = "accelerated"
+"""The values of `test_type`, which marks an accelerated test whatever made it quicker."""
+USUAL_CONDITIONS: dict[str, Any] = {
+    "temperature_c": 37.0,
+    "medium_ph": 7.4,
+    "storage_months": 0.0,
+    "test_type": REAL_TIME,
+}
+"""What is meant where a table does not say."""
 OUTCOMES = ("particle_size_um", "encapsulation_pct", "loading_pct")
 """Measured on a batch once it is made."""
 IDENTIFIERS = ("formulation", "drug", "smiles", "sequence", "study")

@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
+from depotlab.core.conditions import with_curve_names
 from depotlab.core.errors import InputError, ReadingWarning
 from depotlab.core.result import listed
 from depotlab.tables.explaining import explained_among, misspelt_among
@@ -49,7 +50,7 @@ def read_release(source: TableSource, are_running: bool = False) -> pd.DataFrame
     if found.is_prediction:
         remarks.assumptions.append(_is_prediction(chosen))
     _pass_on(remarks, chosen)
-    return settled(found.points)
+    return settled(with_curve_names(found.points))
 
 
 def read_measurements(source: TableSource, are_running: bool = False) -> pd.DataFrame:
@@ -60,7 +61,7 @@ def read_measurements(source: TableSource, are_running: bool = False) -> pd.Data
     if found.is_prediction:
         raise prediction_question(chosen.label)
     _pass_on(remarks, chosen)
-    return settled(found.points)
+    return settled(with_curve_names(found.points))
 
 
 def read_formulations(source: TableSource) -> pd.DataFrame:

@@ -36,8 +36,8 @@ class AmbiguityError(InputError):
         self.choices = choices
 
     def __str__(self) -> str:
-        if self.option == "columns":
-            flags = " or ".join(f'--column "{choice}"' for choice in self.choices)
+        if self.option in ("columns", "conditions"):
+            flags = " or ".join(f'--{self.option.removesuffix("s")} "{choice}"' for choice in self.choices)
             return f"{self.question} Settle it with {flags}."
         quoted = [f'"{choice}"' if " " in choice else choice for choice in self.choices]
         listed = f": {', '.join(quoted)}" if quoted else ""
@@ -71,6 +71,7 @@ class Source:
         repeats: Whether unlike curves under one name are replicates or batches.
         encoding: A text file's encoding, such as cp1251, where it is not found.
         columns: What columns are, by their headers: a meaning from docs/files.md, with any unit in brackets.
+        conditions: Reads only the curves under these conditions, such as {"Analyte": "parent"}.
 
     Example:
         >>> import depotlab
@@ -98,6 +99,7 @@ class Source:
     repeats: str | None = None
     encoding: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
+    conditions: Mapping[str, str | float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for option in ("dose_mg", "vessel_ml", "sample_ml", "loading_pct"):

@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from depotlab.core import columns
 from depotlab.core.errors import InputError, unknown_choice
-from depotlab.core.formulations import QUANTITIES, TEXT_LABELS
+from depotlab.core.formulations import ALL_CONDITIONS, QUANTITIES, TEXT_LABELS
 from depotlab.tables.headers.header import Header, header_of
 from depotlab.tables.headers.roles import Role, roles_in
 from depotlab.tables.headers.units import Kind, Unit, folded, unit_named
@@ -20,6 +21,12 @@ OWN = "own"
 IGNORE = "ignore"
 SD = "sd"
 ROOT_OF_TIME = "root_of_time"
+ROLE_MEANINGS = {
+    "setting": "A setting that you choose",
+    "outcome": "An outcome, measured on a batch",
+    "condition": "A condition of a test",
+    "record": "A record, such as who or when",
+}
 MEANINGS = {
     "formulation": "Batch name",
     "replicate": "Replicate",
@@ -38,6 +45,7 @@ MEANINGS = {
     "vessel_ml": "Volume of medium",
     "sample_ml": "Volume of a sample",
     "notes": "Notes",
+    **ROLE_MEANINGS,
     OWN: "A column of your own",
     IGNORE: "Not to be read",
 }
@@ -47,6 +55,8 @@ PLASMA_MEANINGS = {"plasma": "Plasma level", "subject": "Subject"}
 _WITH_UNIT = re.compile(r"(?P<name>[^()]*)\((?P<unit>.*)\)\s*")
 # Lower than any of the product's own ranks, so that the user's column wins.
 _USERS_RANK = -1
+_NOT_OF_A_BATCH = ("formulation", "replicate", "time", "notes", *ALL_CONDITIONS)
+_ROLE_MARK = re.compile(rf"(?P<title>.*\S) \((?P<role>{'|'.join(ROLE_MEANINGS)})\)", re.S)
 
 
 @dataclass(frozen=True)
@@ -87,8 +97,9 @@ class Glossary:
 
     def header(self, text: str) -> Header:
         """A header as the user explained it, or else as the product reads it."""
+        text, marked_role = without_role_mark(text)
         header = header_of(text)
-        if not self.meanings:
+        if not self.meanings and not marked_role:
             return header
         meaning = self.meanings.get(spelling_of(text))
         if meaning is None and header.unit:
@@ -96,7 +107,9 @@ class Glossary:
             meaning = self.meanings.get(spelling_of(header.name))
             meaning = meaning and replace(meaning, stated_unit=None)
         if meaning is None:
-            return header
+            return _in_role(header, marked_role) if marked_role else header
+        if meaning.key in ROLE_MEANINGS:
+            return _in_role(replace(header, unit=meaning.stated_unit or header.unit), columns.Role(meaning.key))
         column = "time" if meaning.key == ROOT_OF_TIME else meaning.key
         return Header(
             name=header.name,
@@ -105,6 +118,7 @@ class Glossary:
             rank=_USERS_RANK,
             meaning=meaning.key,
             is_unit_confirmed=meaning.stated_unit is not None,
+            role=marked_role,
         )
 
     def batch_in(self, text: str) -> str | None:
@@ -112,6 +126,23 @@ class Glossary:
         label, _, name = text.partition(":")
         is_batch = self.header(label).column == "formulation" and label.strip().casefold() != "product"
         return name.strip() if is_batch and name.strip() else None
+
+
+def without_role_mark(text: str) -> tuple[str, columns.Role | None]:
+    """ "Hardness (N) (outcome)" is the header "Hardness (N)", and its role."""
+    match = _ROLE_MARK.fullmatch(text) if text.endswith(")") else None
+    return (match["title"], columns.Role(match["role"])) if match else (text, None)
+
+
+def _in_role(header: Header, role: columns.Role) -> Header:
+    """A known column stays so, if it can play that part. A "Temperature" that is a setting is not the test's."""
+    if role == columns.Role.CONDITION:
+        stays_known = header.column in ALL_CONDITIONS
+    else:
+        stays_known = header.column is not None and header.column not in _NOT_OF_A_BATCH
+    if stays_known:
+        return replace(header, role=role)
+    return Header(header.name, header.unit, meaning=OWN, role=role)
 
 
 def spelling_of(header: str) -> str:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from depotlab.core.columns import Role
 from depotlab.core.formulations import QUANTITIES
 from depotlab.tables.headers.units import KELVIN, PERCENT, Kind, Unit, qualified_unit, unit_named, words_of
 from depotlab.tables.headers.vocabulary import known_name
@@ -54,6 +55,8 @@ class Header:
     """What the user said that it is, as a key of `MEANINGS`."""
     is_unit_confirmed: bool = False
     """Whether the user gave the unit, so that the values are not doubted."""
+    role: Role | None = None
+    """The part that the user, or a mark such as "(outcome)" after the header, gave it."""
 
     @property
     def kind(self) -> Kind | None:

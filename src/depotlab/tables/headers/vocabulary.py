@@ -54,11 +54,20 @@ _COLUMNS = {
     "end_cap": [f"{_POLYMER}(end ?(cap|group)(ped|ping)?|termination|terminal group)"],
     "temperature_c": ["(test |medium |release |bath )?(temperature|temp)"],
     "medium_ph": ["(medium |buffer |release |dissolution )?ph( of (the )?medium)?"],
+    "storage_months": [
+        "(storage|stability|ag(e)?ing)( (time|period|duration|(time ?|pull )?point|pull))?"
+        "|(time )?(stored|in storage|on stability)( for)?"
+    ],
+    "storage_condition": ["(storage|stability) conditions?"],
+    "test_type": ["test type"],
+    "analyte": ["analyte( name)?"],
+    "status": ["(batch |run )?status"],
+    "dosage_form": ["dosage form"],
     "study": ["study( id)?|doi|lab(oratory)?"],
     "protein_kda": [f"(protein|peptide)( ({_WEIGHT}|mass))"],
     "protein_pi": ["(protein |peptide )?(pi|isoelectric point)"],
     "sequence": ["(protein |peptide |amino acid )?sequence"],
-    "pva_pct": ["pva( (concentration|conc))?"],
+    "pva_pct": ["pva( (concentration|conc))?( in (the )?outer phase)?"],
     "dose_mg": ["dose|(drug|api) (dose|amount|mass)|(amount|mass) of drug|total drug"],
     "vessel_ml": ["(vessel|medium|total)( volume| vol)"],
     "sample_ml": ["(sample|sampling|aliquot)( volume| vol)"],
