@@ -34,7 +34,7 @@ NEWEST_PYTHON = "3.15"
 QUICK_TESTS = [
     "tests/chemistry",
     "tests/cli/test_main_job.py",
-    "tests/cli/test_plain_install.py",
+    "tests/cli/test_cold_start.py",
     "tests/cli/test_reports.py",
     "tests/core",
     "tests/model/test_effects.py",

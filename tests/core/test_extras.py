@@ -38,8 +38,7 @@ def test_the_advice_names_this_python_and_the_extras_libraries(monkeypatch, has_
     words = shlex.split(str(caught.value).partition("Run: ")[2])
     assert words[: len(start)] == start
     xgboost = "xgboost" if sys.platform == "darwin" else "xgboost-cpu"
-    science = ["ikpls", "scikit-learn", "scipy"]
-    assert {word.partition(">=")[0] for word in words[len(start) :]} == {"lightgbm", "optuna", xgboost, *science}
+    assert {word.partition(">=")[0] for word in words[len(start) :]} == {"lightgbm", "optuna", xgboost}
 
 
 def test_under_run_py_an_extra_is_installed_once_when_first_needed(monkeypatch, tmp_path, capsys):

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from depotlab.core.arrays import Floats
 from depotlab.core.checks import check_range
 from depotlab.core.curves import Curve, checked_times
-from depotlab.core.errors import InputError, require_extra
+from depotlab.core.errors import InputError
 from depotlab.core.result import Summary, chance_text, listed
 from depotlab.core.scenarios import Scenarios
 from depotlab.correlation.exposure import Exposure
@@ -62,7 +62,6 @@ def parallel_power(ratio: float, study: Study) -> float:
         >>> round(parallel_power(0.95, Study(cv_pct=30, subjects_per_arm=38)), 3)
         0.803
     """
-    require_extra("scipy", "science")
     from scipy.special import chdtri, ndtr, stdtrit
 
     if not ratio > 0:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from depotlab.core.arrays import Floats
-from depotlab.core.errors import InputError, require_extra
+from depotlab.core.errors import InputError
 from depotlab.plasma import UnitResponse
 
 MAX_SAMPLES = 500
@@ -36,7 +36,6 @@ def deconvolve(time_days: ArrayLike, ng_per_ml: ArrayLike, response: UnitRespons
         >>> round(float(absorbed_mg[-1]), 2)
         20.0
     """
-    require_extra("scipy", "science")
     from scipy.optimize import nnls
 
     days = np.asarray(time_days, float)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from depotlab.core.arrays import Floats
-from depotlab.core.errors import require_extra
 from depotlab.core.scenarios import Scenarios
 from depotlab.correlation.arms import Arm
 from depotlab.correlation.mapping import POWERS, BodyMap
@@ -88,7 +87,6 @@ class _Search:
 
     def refined(self, kind: str, guesses: Sequence[Sequence[float]], count: int) -> list[_Fit]:
         """By least squares, from the best `count` of some guesses."""
-        require_extra("scipy", "science")
         from scipy.optimize import least_squares
 
         def misses(guess: Sequence[float]) -> Floats:

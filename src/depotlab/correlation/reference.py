@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from depotlab.core.arrays import Floats
-from depotlab.core.errors import require_extra
 from depotlab.correlation.arms import Arm
 from depotlab.plasma import UnitResponse
 
@@ -53,7 +52,6 @@ def fit_reference(arms: Sequence[Arm]) -> ReferenceFit:
 
 def _fit(shape: _Shape, days: Floats, levels: Floats) -> ReferenceFit:
     """The rates are searched for. Given them, the weights are a linear problem."""
-    require_extra("scipy", "science")
     from scipy.optimize import least_squares, nnls
 
     scale = levels + FLOOR_SHARE * levels.max()

@@ -10,7 +10,7 @@ import pandas as pd
 from depotlab.core.arrays import Floats
 from depotlab.core.checks import check_range
 from depotlab.core.curves import Curve, curves_of
-from depotlab.core.errors import InputError, require_extra, unknown_choice
+from depotlab.core.errors import InputError, unknown_choice
 from depotlab.core.files import PathLike
 from depotlab.core.model_file import hash_tables
 from depotlab.core.result import Result, Summary, cell_text
@@ -204,7 +204,6 @@ def _together(drug: Drug, excipient: str, implants: list[FittedImplant], confirm
 
 def _next_implants_sd(log10_dks: Floats, half_widths: Floats) -> float:
     """That of the normal belief whose 90% band is Student's interval for one more implant's log10 Dk."""
-    require_extra("scipy", "science")
     from scipy.special import stdtrit
 
     count = len(log10_dks)

@@ -6,7 +6,7 @@ import numpy as np
 
 from depotlab.core.arrays import Floats
 from depotlab.core.curves import Curve
-from depotlab.core.errors import InputError, require_extra
+from depotlab.core.errors import InputError
 from depotlab.implant.membrane import Membrane
 from depotlab.implant.tube import SOLID_MG_PER_MM3
 
@@ -107,7 +107,6 @@ def _simplest(curve: Curve, unit: Membrane, days: Floats, amounts_ug: Floats) ->
 
 def _likeliest(curve: Curve, unit: Membrane, days: Floats, amounts_ug: Floats, start: list[float]) -> FittedImplant:
     """Generalised least squares on the logs of Dk, and of D if `start` has it."""
-    require_extra("scipy", "science")
     from scipy.optimize import least_squares
     from scipy.special import stdtrit
 

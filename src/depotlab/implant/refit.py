@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from depotlab.core.arrays import Floats
-from depotlab.core.errors import InputError, require_extra
+from depotlab.core.errors import InputError
 from depotlab.core.files import PathLike
 from depotlab.core.learning.folds import group_folds, splits_of
 from depotlab.core.learning.metrics import pearson_r
@@ -131,7 +131,6 @@ def _best_transform(rows: pd.DataFrame, name: str) -> str:
 
 def _wald_tests(columns: list[Floats], target: Floats) -> tuple[Floats, Floats]:
     """The least-squares weights of an intercept and the columns, and their p-values."""
-    require_extra("scipy", "science")
     from scipy.special import stdtr
 
     unscaled = np.column_stack([np.ones(len(target)), *columns])
@@ -171,7 +170,6 @@ def _regression(rows: pd.DataFrame) -> tuple[Regression, pd.DataFrame]:
 
 def _answers(training: pd.DataFrame, asked: pd.DataFrame, seed: int) -> pd.DataFrame:
     """Each model's log10 Dk for the rows `asked`, with every choice made on `training`."""
-    require_extra("sklearn", "science")
     from sklearn.ensemble import RandomForestRegressor
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler

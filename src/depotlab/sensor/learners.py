@@ -8,7 +8,6 @@ from functools import partial
 import numpy as np
 
 from depotlab.core.arrays import Floats, Ints
-from depotlab.core.errors import require_extra
 from depotlab.core.learning.forest import Forest
 from depotlab.core.learning.learner import Fitted
 from depotlab.core.learning.linear import Plane
@@ -50,7 +49,6 @@ def _pcr(inputs: Inputs, targets: Floats, settings: Sequence[float], seed: int) 
 
 def _lasso(inputs: Inputs, targets: Floats, settings: Sequence[float], seed: int) -> Plane:
     """A setting is the penalty, as a share of the one that leaves no input in."""
-    require_extra("sklearn", "science")
     from sklearn.linear_model import lasso_path
 
     values = np.asfortranarray(inputs.values)
@@ -89,7 +87,6 @@ class _KernelRidge:
 
     @classmethod
     def fit(cls, power: float, inputs: Inputs, targets: Floats, settings: Sequence[float], seed: int) -> "_KernelRidge":
-        require_extra("scipy", "science")
         from scipy.linalg import cho_factor, cho_solve
 
         kernel = _kernel(inputs.squared_distances, np.array(power))
@@ -108,7 +105,6 @@ class _KernelRidge:
 
 def _forest(inputs: Inputs, targets: Floats, settings: Sequence[float], seed: int) -> Forest:
     """The one setting is how many inputs recursive elimination leaves, halving them each time."""
-    require_extra("sklearn", "science")
     from sklearn.ensemble import RandomForestRegressor
 
     scale = np.maximum(targets.std(axis=0), 1e-300)

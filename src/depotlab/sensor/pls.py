@@ -11,7 +11,6 @@ from functools import partial
 import numpy as np
 
 from depotlab.core.arrays import Bools, Floats, Ints
-from depotlab.core.errors import require_extra
 from depotlab.core.learning.folds import group_folds
 
 INTERVALS = 20
@@ -32,7 +31,6 @@ def pls_weights(inputs: Floats, targets: Floats, components: int) -> Floats:
     Returns:
         (component count, target, input).
     """
-    require_extra("ikpls", "science")
     from ikpls.numpy import PLS
 
     model = PLS(algorithm=1, center_X=False, center_Y=False, scale_X=False, scale_Y=False, copy=False)

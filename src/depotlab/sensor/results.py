@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from depotlab.core.errors import InputError, require_extra
+from depotlab.core.errors import InputError
 from depotlab.core.result import listed
 from depotlab.sensor.columns import TIME_COLUMNS, column_named, labels_of, numbers_of, with_numbers
 from depotlab.sensor.joining import (
@@ -195,7 +195,6 @@ def _recurs(column: "pd.Series[Any]", runs: list[str]) -> bool:
 
 def _shifts(condition: "pd.Series[Any]", result: "pd.Series[Any]", cells: list[str]) -> bool:
     """An F-test of the condition's effect, with each cell's own level taken out."""
-    require_extra("scipy", "science")
     from scipy.special import fdtrc
 
     known = result.notna().to_numpy()

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from depotlab.core.arrays import Floats, Ints
-from depotlab.core.errors import InputError, require_extra
+from depotlab.core.errors import InputError
 from depotlab.core.result import listed
 from depotlab.sensor.columns import RUN_COLUMNS, column_named, holds_labels, labels_of, required_column
 from depotlab.sensor.joining import time_unit_in
@@ -214,7 +214,6 @@ def _codes(labels: Collection[object]) -> Ints:
 
 def _linked(spectra: Spectra, sortings: list[Ints]) -> Ints:
     """Rows that any of the sortings puts together, or that hold the very same spectrum, get one number."""
-    require_extra("scipy", "science")
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 

@@ -11,7 +11,6 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from depotlab.core.arrays import Floats, Ints
-from depotlab.core.errors import require_extra
 from depotlab.core.learning.folds import evenly_from_groups, group_folds, splits_of
 from depotlab.core.learning.metrics import r_squared, rmse
 from depotlab.core.progress import Progress
@@ -93,7 +92,6 @@ def _outer_fold(search: Search, rows: Ints, hidden: Ints) -> tuple[Shares, dict[
 
 def half_width(misses: Floats, groups: Ints) -> float:
     """Of the 90% interval, from held-out misses. Runs count alike, and few widen it, as in conformal bands."""
-    require_extra("scipy", "science")
     from scipy.special import stdtrit
 
     sizes = np.bincount(groups)

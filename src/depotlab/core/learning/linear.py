@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from depotlab.core.arrays import Floats
-from depotlab.core.errors import require_extra
 from depotlab.core.learning.learner import Learner, Settings
 from depotlab.core.model_file import Arrays
 
@@ -56,7 +55,6 @@ class Logistic(Learner):
     """Logistic regression. Settings are scikit-learn's, with `penalty` "l1" or "l2"."""
 
     def fit(self, inputs: Floats, target: Floats, settings: Settings, seed: int) -> LogOdds:
-        require_extra("sklearn", "science")
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.linear_model import LogisticRegression
 
@@ -107,7 +105,6 @@ class SupportVectors(Learner):
     """Support-vector regression with a radial kernel, of scikit-learn's usual width."""
 
     def fit(self, inputs: Floats, target: Floats, settings: Settings, seed: int) -> Bumps:
-        require_extra("sklearn", "science")
         from sklearn.svm import SVR
 
         gamma = 1 / (inputs.shape[1] * (inputs.var() or 1))

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from depotlab.core.arrays import Floats, Ints
-from depotlab.core.errors import require_extra
 from depotlab.core.learning.forest import Forest
 from depotlab.core.learning.learner import Fitted, Learner, Settings
 from depotlab.core.model_file import Arrays
@@ -53,7 +52,6 @@ class RandomForest(Learner):
 
 def _grow(inputs: Floats, target: Floats, settings: Settings, seed: int) -> list[Any]:
     """On small tables scikit-learn's forest spends most of its time on copying and checking, which this leaves out."""
-    require_extra("sklearn", "science")
     from sklearn import config_context
     from sklearn.tree import DecisionTreeRegressor
 

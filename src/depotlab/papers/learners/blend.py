@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from depotlab.core.arrays import Floats
-from depotlab.core.errors import require_extra
 from depotlab.core.learning.forest import Forest
 from depotlab.core.learning.learner import Fitted, Learner, Settings
 from depotlab.core.model_file import Arrays, part, prefixed
@@ -39,7 +38,6 @@ class Blend(Learner):
     """Perceptrons, whose settings it takes, extra trees and a Gaussian process."""
 
     def fit(self, inputs: Floats, target: Floats, settings: Settings, seed: int) -> Blended:
-        require_extra("sklearn", "science")
         from sklearn.ensemble import ExtraTreesRegressor
 
         leaf_size = 1 + len(inputs) // POINTS_PER_LEAF_STEP

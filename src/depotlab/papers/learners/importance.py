@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from depotlab.core.arrays import Floats, Ints
-from depotlab.core.errors import require_extra
 from depotlab.core.learning.folds import group_folds, splits_of
 from depotlab.core.learning.metrics import rmse
 from depotlab.papers.learners.perceptrons import Perceptron, Perceptrons
@@ -69,7 +68,6 @@ def vote(inputs: Floats, target: Floats, seed: int) -> Floats:
 
 
 def _voters(seed: int, rank: int) -> list[Callable[[], Any]]:
-    require_extra("sklearn", "science")
     from sklearn import cross_decomposition, ensemble, linear_model, tree
 
     return [

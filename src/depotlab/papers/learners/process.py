@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from depotlab.core.arrays import Floats, Ints
-from depotlab.core.errors import require_extra
 from depotlab.core.learning.learner import Learner, Settings
 from depotlab.core.model_file import Arrays
 
@@ -75,7 +74,6 @@ def _batch_variances(departures: Floats, batches: Ints) -> Floats:
 
 def _kernel(inputs: Floats, points: Floats) -> Floats:
     """(row, point): a curve that all recipes share, and one that fades with the distance between recipes."""
-    require_extra("scipy", "science")
     from scipy.spatial.distance import cdist
 
     recipe_columns = inputs.shape[1] - 1

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from depotlab.core.arrays import Floats
-from depotlab.core.errors import require_extra
 from depotlab.papers.learners.formula import Formula
 
 MAX_SWITCHES = 3
@@ -84,7 +83,6 @@ class WeightedTerms:
     @classmethod
     def fit(cls, terms: Sequence[Term], points: Points, start: Floats | None = None) -> "WeightedTerms":
         """Penalised least squares by Gauss-Newton steps, from weights of zero unless there is a `start`."""
-        require_extra("scipy", "science")
         from scipy.optimize import lsq_linear
 
         table = _table(terms, points.inputs)

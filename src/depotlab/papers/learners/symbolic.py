@@ -90,7 +90,6 @@ def _factored(formula: Formula) -> tuple[float, Formula | None]:
 
 def refitted(formula: Formula, inputs: Floats, target: Floats, evaluations: int = 15) -> Formula:
     """With constants by least squares. They are rounded, so that every written form gives the same numbers."""
-    require_extra("scipy", "science")
     from scipy.optimize import least_squares
 
     start = np.nan_to_num(formula.found("constant"))
