@@ -1,14 +1,13 @@
 import numpy as np
 import pytest
-from sklearn import metrics
 from sklearn.svm import SVR
 from sklearn.tree import DecisionTreeRegressor
 
-from depotlab.core.learning.classification import class_scores
 from depotlab.core.learning.linear import SupportVectors
 from depotlab.core.learning.metrics import rmse
 from depotlab.core.learning.running import Runner
 from depotlab.core.learning.trees import RandomForest
+from depotlab.papers.kinds.classification import class_scores, confusion
 from depotlab.papers.kinds.explainable import METHODS
 from depotlab.papers.learners.process import Process
 from depotlab.papers.learners.tuning import Problem, Search, best_of_grid
@@ -18,11 +17,17 @@ INPUTS = RNG.standard_normal((120, 4))
 TARGET = np.sin(INPUTS[:, :1]) + 0.1 * RNG.standard_normal((120, 1))
 
 
-def test_class_scores_agree_with_scikit_learn():
-    outcome, chance = (TARGET[:, 0] > 0).astype(float), RNG.random(120).round(1)
-    found = class_scores(outcome, chance)
-    assert found["AUROC"] == pytest.approx(metrics.roc_auc_score(outcome, chance))
-    assert found["F1"] == pytest.approx(metrics.f1_score(outcome, chance > 0.5))
+def test_class_scores_of_five_batches():
+    outcome, chance = np.array([1.0, 1, 1, 0, 0]), np.array([0.9, 0.4, 0.2, 0.6, 0.2])
+    expected = {"Accuracy": 2 / 5, "AUROC": 3.5 / 6, "Precision": 1 / 2, "Recall": 1 / 3, "F1": 2 / 5}
+    assert class_scores(outcome, chance) == pytest.approx(expected)
+    assert confusion(outcome, chance).tolist() == [[1, 1], [2, 1]]
+
+
+def test_one_class_alone_has_no_auroc():
+    scores = class_scores(np.zeros(3), np.array([0.1, 0.2, 0.3]))
+    assert np.isnan(scores.pop("AUROC"))
+    assert scores == {"Accuracy": 1, "Precision": 0, "Recall": 0, "F1": 0}
 
 
 def test_support_vectors_predict_as_scikit_learn_does():

@@ -49,7 +49,12 @@ def screening_round(programme: Programme, sample: Found, seed: int) -> Screen:
     taken = np.vstack([centre, candidates.filled_positions_of(programme.batches)])
     cube_rng = rng.spawn(1)[0]
     count = programme.brief.batches - 2 * has_centre
-    designs = [positions_at(_latin_hypercube(count, int(width), cube_rng)) for _ in range(HYPERCUBES_TRIED)]
+    # Each column has one point in each of `count` equal steps. Importing scipy.stats.qmc takes longer than the round.
+    step_ends = np.indices((count, int(width)))[0] + 1
+    designs = []
+    for _ in range(HYPERCUBES_TRIED):
+        offsets = cube_rng.uniform(size=step_ends.shape)
+        designs.append(positions_at((cube_rng.permuted(step_ends, axis=0) - offsets) / count))
     best = max(designs, key=lambda positions: _spacing(positions, taken))
 
     centre_recipes = candidates.recipes_at(centre)
@@ -92,10 +97,3 @@ def _allowed(positions: Floats, sample: Found, programme: Programme) -> Floats:
     is_allowed = programme.candidates.is_allowed(programme.candidates.recipes_at(positions))
     nearest = sample.positions[squared_distances(positions, sample.positions).argmin(axis=1)]
     return np.where(is_allowed[:, None], positions, nearest)
-
-
-def _latin_hypercube(count: int, width: int, rng: np.random.Generator) -> Floats:
-    """(point, column), from 0 to 1. Each column has one point in each of `count` equal steps."""
-    offsets = rng.uniform(size=(count, width))
-    steps = np.column_stack([rng.permutation(count) + 1 for _ in range(width)])
-    return (steps - offsets) / count

@@ -3,8 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from depotlab.core.distributions import f_quantile
-
 # Assays scatter by a point or two, so a law that misses by less is never passed over.
 ASSAY_SCATTER_PCT = 2.5
 F_TEST_LEVEL = 0.95
@@ -47,6 +45,8 @@ def _overrules_aicc(fits: pd.DataFrame) -> "pd.Series[bool]":
 
     On few points, AICc keeps a small law that plainly misses. The test is the extra-sum-of-squares F test.
     """
+    from scipy.special import fdtri
+
     first = fits.groupby("curve")[["points", "parameters", "rmse_pct"]].transform("first")
     is_rival = (fits["points"] == first["points"]) & (fits["parameters"] > first["parameters"]) & fits["aicc"].notna()
     rivals = fits[is_rival & (first["rmse_pct"] > ASSAY_SCATTER_PCT)]
@@ -56,6 +56,6 @@ def _overrules_aicc(fits: pd.DataFrame) -> "pd.Series[bool]":
     freedom = rivals["points"] - rivals["parameters"]
     gain_per_parameter = (first["rmse_pct"] ** 2 - rivals["rmse_pct"] ** 2) / added_parameters
     scatter = rivals["rmse_pct"] ** 2 / freedom
-    critical = [f_quantile(*pair, F_TEST_LEVEL) for pair in zip(added_parameters, freedom, strict=True)]
+    critical = fdtri(added_parameters, freedom, F_TEST_LEVEL)
     closer = rivals[gain_per_parameter > scatter * critical]
     return pd.Series(fits.index.isin(closer.drop_duplicates("curve").index), fits.index)

@@ -9,7 +9,6 @@ import pandas as pd
 
 from depotlab.core.arrays import Bools, Floats, Ints, Objects
 from depotlab.core.curves import days_to_reach
-from depotlab.core.distributions import t_quantile
 from depotlab.kinetics.law import Hints, Law
 from depotlab.kinetics.solver import Points, Solver
 
@@ -117,9 +116,11 @@ class Estimates:
 
     def _half_widths(self) -> Floats:
         """(curve, parameter): of the confidence intervals of the free values, by Student's t."""
+        from scipy.special import stdtrit
+
         standard_errors = np.sqrt(np.abs(self.covariance.diagonal(axis1=1, axis2=2)))
         freedom = np.maximum(self.point_counts - len(self.solver.law.parameters), 1)
-        scores = np.array([t_quantile(count, (1 + CONFIDENCE) / 2) for count in freedom.tolist()])
+        scores = stdtrit(freedom, (1 + CONFIDENCE) / 2)
         return np.asarray(scores[:, None] * standard_errors)
 
     def _parameter_columns(self, half_widths: Floats) -> dict[str, Floats]:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from depotlab.core.arrays import Floats
-from depotlab.core.distributions import normal_cdf
 
 LEVELS = np.array([0.05, 0.5, 0.95])
 # Before the rows are seen, a slope may be this many of the response's standard deviations.
@@ -17,6 +16,8 @@ def slope_intervals(inputs: Floats, response: Floats) -> Floats:
     The prior on the slopes is weak and that on the noise is Jeffreys', so with rows to spare this is least squares
     with Student's interval. The noise is integrated out over a grid.
     """
+    from scipy.special import ndtr
+
     scale = response.std(ddof=1)
     centred = inputs - inputs.mean(axis=0)
     standardised = (response - response.mean()) / scale
@@ -39,7 +40,7 @@ def slope_intervals(inputs: Floats, response: Floats) -> Floats:
     high = -low
     for _ in range(40):
         middle = (low + high) / 2
-        is_below = weights @ normal_cdf((middle[:, None] - means) / sds) < LEVELS[:, None]
+        is_below = weights @ ndtr((middle[:, None] - means) / sds) < LEVELS[:, None]
         low = np.where(is_below, middle, low)
         high = np.where(is_below, high, middle)
     return np.asarray(scale * (low + high) / 2)

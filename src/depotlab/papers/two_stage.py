@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from depotlab.core.arrays import Floats, Ints
-from depotlab.core.learning.classification import class_scores
 from depotlab.core.learning.encoding import Encoder
 from depotlab.core.learning.folds import group_folds, splits_of
 from depotlab.core.learning.learner import Learner
@@ -21,6 +20,7 @@ from depotlab.model.explain import Explanation
 from depotlab.model.explain.explanation import explain_function
 from depotlab.papers.form import Comparison, Reproduction, Row, Run, comparison_chart, importance_table, main_figure
 from depotlab.papers.kinds.banded import curve_of_each_point
+from depotlab.papers.kinds.classification import class_scores
 from depotlab.papers.kinds.evaluation import confusion_table
 from depotlab.papers.kinds.targets import SLOW_RELEASE
 from depotlab.papers.kinds.two_stage import LEARNERS, PLAIN_XGBOOST, SLOW_LOGISTIC

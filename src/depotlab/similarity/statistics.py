@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from depotlab.core.arrays import Floats
-from depotlab.core.distributions import f_quantile
 from depotlab.similarity.factors import f2_of_mean_square
 from depotlab.similarity.rules import RULES, Rule
 
@@ -92,6 +91,8 @@ def multivariate_distance(reference: Floats, test: Floats, confidence: float) ->
     Nothing is returned where the vessels are too few, or too alike, to give a covariance. The limit is left out
     where it would allow almost any gap at some time.
     """
+    from scipy.special import fdtri
+
     vessels = len(reference) + len(test)
     times = reference.shape[1]
     freedom = vessels - times - 1
@@ -104,7 +105,7 @@ def multivariate_distance(reference: Floats, test: Floats, confidence: float) ->
     distance = _mahalanobis(test.mean(axis=0) - reference.mean(axis=0), covariance)
     effective_size = len(reference) * len(test) / vessels
     to_f_statistic = effective_size * freedom / ((vessels - 2) * times)
-    upper = distance + float(np.sqrt(f_quantile(times, freedom, confidence) / to_f_statistic))
+    upper = distance + float(np.sqrt(fdtri(times, freedom, confidence) / to_f_statistic))
     figures = {"msd": distance, "msd_upper": upper, "hotelling_t2": effective_size * distance**2}
 
     limit = _mahalanobis(np.full(times, ALLOWED_GAP_PCT), covariance)

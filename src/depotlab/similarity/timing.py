@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from depotlab.core.arrays import Floats
-from depotlab.core.distributions import t_quantile
 from depotlab.similarity.lag import days_to_level, lag_end_day, lags_of
 from depotlab.similarity.profiles import Profile
 from depotlab.similarity.rules import MIN_RESAMPLED_VESSELS
@@ -57,11 +56,13 @@ class Timing:
 
 def ratio_figures(name: str, reference: Timing, test: Timing, confidence: float) -> dict[str, float]:
     """The test's day, and its ratio to the reference's with Welch's interval in logs."""
+    from scipy.special import stdtrit
+
     ratio = test.days / reference.days
     figures = {f"{name}_days": test.days, f"{name}_ratio": ratio}
     variance = reference.log_variance + test.log_variance
     if not variance > 0:
         return figures
     freedom = variance**2 / sum(item.log_variance**2 / (item.vessels - 1) for item in (reference, test))
-    reach = float(np.exp(t_quantile(freedom, (1 + confidence) / 2) * np.sqrt(variance)))
+    reach = float(np.exp(stdtrit(freedom, (1 + confidence) / 2) * np.sqrt(variance)))
     return figures | {f"{name}_ratio_lower": ratio / reach, f"{name}_ratio_upper": ratio * reach}

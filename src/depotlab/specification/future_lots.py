@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from depotlab.core.arrays import Floats
-from depotlab.core.distributions import chi_square_quantile
 from depotlab.similarity.profiles import Profile
 from depotlab.similarity.rules import VESSELS
 from depotlab.specification.limits import Limits
@@ -84,6 +83,8 @@ def pass_chances(variation: Variation, limits: Limits, seed: int) -> dict[str, C
     Lots and vessels are normal. The lots' mean and variance are drawn too, as a few lots leave both in doubt.
     Nothing is given for too few lots, and no stage where the vessels' variation is unknown.
     """
+    from scipy.special import chdtri
+
     if variation.lots < MIN_LOTS:
         return {}
     rng = np.random.default_rng(seed)
@@ -103,8 +104,9 @@ def pass_chances(variation: Variation, limits: Limits, seed: int) -> dict[str, C
         return found
 
     expected = shares(freedom / rng.chisquare(freedom, (DRAWS, 1)))
-    at_worst = shares(freedom / chi_square_quantile(freedom, (1 - CONFIDENCE) / 2))
-    at_best = shares(freedom / chi_square_quantile(freedom, (1 + CONFIDENCE) / 2))
+    # `chdtri` takes the chance of a larger value.
+    at_worst = shares(freedom / chdtri(freedom, (1 + CONFIDENCE) / 2))
+    at_best = shares(freedom / chdtri(freedom, (1 - CONFIDENCE) / 2))
     chances = {}
     for name, value in expected.items():
         ends = (value, at_worst[name], at_best[name])

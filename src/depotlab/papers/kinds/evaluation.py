@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from depotlab.core.arrays import Floats, Ints
-from depotlab.core.learning.classification import class_scores, confusion
 from depotlab.core.learning.metrics import pearson_r, rmse
 from depotlab.core.result import Result, Summary
 from depotlab.model.baselines import mean_of_other_folds
 from depotlab.model.evaluation.splits import SPLITS, split_notes
+from depotlab.papers.kinds.classification import class_scores, confusion
 from depotlab.papers.kinds.targets import SHAPE, Target, is_burst
 
 

@@ -14,7 +14,6 @@ from depotlab.core.arrays import Floats, Ints, never_falling
 from depotlab.core.curves import checked_times
 from depotlab.core.errors import InputError
 from depotlab.core.files import PathLike
-from depotlab.core.learning.classification import brier
 from depotlab.core.learning.encoding import Encoder
 from depotlab.core.learning.folds import splits_of
 from depotlab.core.learning.learner import Fitted, Learner
@@ -29,6 +28,7 @@ from depotlab.experiment.inputs import TrainingSet, read_recipes
 from depotlab.model.baselines import mean_of_other_folds
 from depotlab.model.evaluation.splits import held_out_folds
 from depotlab.model.input_notes import input_notes
+from depotlab.papers.kinds.classification import brier
 from depotlab.papers.kinds.evaluation import ValueEvaluation
 from depotlab.papers.kinds.residuals import Band, Errors, Holdout, unknown_inputs, unknown_sd
 from depotlab.papers.kinds.settings import changed

@@ -34,7 +34,9 @@ class Switch:
 
     def values(self, inputs: Floats) -> Floats:
         """From 0 to 1, for each row."""
-        return np.asarray(_logistic((inputs[:, self.column] - self.middle) / self.width))
+        from scipy.special import expit
+
+        return np.asarray(expit((inputs[:, self.column] - self.middle) / self.width))
 
     def divisor_text(self) -> str:
         """The switch is one over this."""
@@ -178,7 +180,9 @@ def _parents(terms: Sequence[Term]) -> list[Term]:
 
 def _linearised(logits: Floats, points: Points) -> tuple[Floats, Floats]:
     """Each point's residual, and its fitted value's slope by the logit, both scaled by the point's importance."""
-    fitted = _logistic(logits)
+    from scipy.special import expit
+
+    fitted = expit(logits)
     scale = np.sqrt(points.importance)
     return scale * (points.fractions - fitted), scale * fitted * (1 - fitted)
 
@@ -186,7 +190,3 @@ def _linearised(logits: Floats, points: Points) -> tuple[Floats, Floats]:
 def _table(parts: Sequence[Term] | Sequence[Switch], inputs: Floats) -> Floats:
     """(point, part)."""
     return np.array([item.values(inputs) for item in parts]).reshape(len(parts), len(inputs)).T
-
-
-def _logistic(logits: Floats) -> Floats:
-    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))
