@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 from depotlab.core.errors import InputError
 
 MAX_SMILES_LENGTH = 5_000
+# As SMARTS: an aliphatic amine, an amidine or a guanidine; then also an aniline, an imine or a ring such as pyridine.
+_STRONG_BASE = "[$([NX3;+0;!$(N~[!$([CX4])])]),$([NX2;!$(N[!#6]);!$(NC=O)]=C[NX3])]"
+_WEAK_BASE = "[$([NX3;+0;!$(N~[!c;!$([CX4])]);!$(N(c)c)]),$([NX2]=C),nX2]"
 
 
 class Descriptors(NamedTuple):
@@ -39,6 +42,13 @@ def descriptors_of(smiles: str) -> Descriptors:
 def parent_of(smiles: str) -> str:
     """The heaviest part of a salt or hydrate. Pamoate outweighs many drugs, so a part with nitrogen comes first."""
     return max(smiles.split("."), key=lambda part: ("n" in part.replace("Na", "").lower(), len(part)))
+
+
+def is_base(smiles: str, counting_weak: bool) -> bool:
+    """Whether a molecule has a nitrogen that takes a proton. That of an amide does not."""
+    from rdkit import Chem
+
+    return bool(_parse(smiles).HasSubstructMatch(Chem.MolFromSmarts(_WEAK_BASE if counting_weak else _STRONG_BASE)))
 
 
 def _parse(smiles: str) -> Any:

@@ -7,8 +7,11 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+from depotlab.chemistry.descriptors import is_base
 from depotlab.core.errors import InputError
 from depotlab.core.names import plain_spelling
+
+_NOT_ACIDS = {"ethanol", "potassium", "sodium", "tromethamine", "water"}
 
 
 class UnknownRatioError(InputError):
@@ -71,8 +74,9 @@ def _with_partners(drug: str, endings: list[str]) -> str | None:
     structure: str = _lists()["structures"][drug]
     if not all(ending in _lists()["endings"] or ending in _lists()["partners"] for ending in endings):
         return None
-    # Only a base forms an acetate salt: a steroid's acetate is an ester, which is another molecule.
-    if any(ending.endswith("acetate") for ending in endings) and "N" not in structure:
+    acids = {partner for ending in endings for partner in _lists()["endings"].get(ending, [ending])} - _NOT_ACIDS
+    # Acetic acid is too weak for a weak base. Such an "acetate" is an ester, which is another molecule.
+    if acids and not is_base(structure, counting_weak="acetate" not in acids):
         return None
     per_molecule: Counter[str] = Counter()
     for ending in endings:

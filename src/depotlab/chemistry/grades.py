@@ -1,6 +1,7 @@
 """Commercial polymer grades: lactide content, end cap and a typical weight. docs/files.md gives the sources."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import cache
 
@@ -71,8 +72,15 @@ _SPELT_OUT = {
     "Expansorb DLG {0}-{1}{2}": re.compile(r"dlg([5-9]\d)(1?\d)([ae])"),
 }
 _RATIO = re.compile(r"(?<![\d.])(\d{2,3}) ?[:/] ?(\d{1,2})(?![\d.])")
-_WEIGHT = re.compile(r"(?<![\d.,])(\d+(?:\.\d+)?)(?: ?(?:-|–|to) ?(\d+(?:\.\d+)?))? ?k(?:da?)?\b", re.I)
-_WEIGHT_IN_DALTONS = re.compile(r"(?<![\d.,–-])(\d{1,3}[, ]?\d{3}) ?(?:da|g/mol)\b", re.I)
+# 24,000 or 24000, unless the unit that follows is kDa.
+_DALTONS = r"\d{1,3}[,. '’]?\d{3}(?![^a-z;]*k)"
+_NUMBER = rf"(?<!\d)(?<!\d[.,])(?:{_DALTONS}|\d{{1,3}}(?:[.,]\d+)?)(?![.,]?\d)"
+_UNIT = r" ?k?(?:d|da|daltons?|g ?/ ?mol|g[ ·]mol)?\b"
+_RANGE = rf"(?:({_NUMBER}){_UNIT} ?(?:[-–—−~]+|to) ?)?({_NUMBER})(?: ?(?:±|\+/?-) ?{_NUMBER})?({_UNIT})"
+_WEIGHT = re.compile(rf"((?:\bm\.?w|weight|\bwt)\W*(?:(?:ca|approx|of)\W+)?)?{_RANGE}")
+_NUMBER_AVERAGE = re.compile(
+    rf"(?:\bmn|number.average)(?:(?!\bmw|weight.average)[^\d;]){{,50}}{_RANGE}|{_RANGE}[ (]*mn(?=[),;]|$)"
+)
 _GLYCOLIDE_FIRST = re.compile(r"\b(ga?|glycolide) ?[:/] ?(la?|lactide)\b", re.I)
 _POLYLACTIDE = re.compile(r"^(?!.*(plga|pga|glyc|\brg))(.*\bp(dl|l|d)?la\b)", re.I)
 _BLEND = re.compile(r"blend|\+", re.I)
@@ -171,12 +179,21 @@ def _lactides_pct_in(text: str) -> set[float]:
 
 
 def _weights_kda_in(text: str) -> list[float]:
-    """A range counts as its middle."""
-    weights_kda = [(float(low) + float(high or low)) / 2 for low, high in _WEIGHT.findall(text)]
-    daltons = _WEIGHT_IN_DALTONS.search(text)
-    if weights_kda or not daltons:
-        return weights_kda
-    return [float(re.sub(r"\D", "", daltons[1])) / 1_000]
+    """Each Mw, with a range as its middle. An Mn is another average, often half as large, and is passed over."""
+    text = _RATIO.sub(";", unicodedata.normalize("NFKC", text).casefold())
+    weights_kda = []
+    for label, low, high, unit in _WEIGHT.findall(_NUMBER_AVERAGE.sub(";", text)):
+        if "k" in unit or (re.fullmatch(_DALTONS, high) and (label or unit.strip())):
+            # In "RG 503 - 30 kDa" the dash makes no range.
+            is_range = low and _kda(low) < _kda(high)
+            weights_kda.append((_kda(low) + _kda(high)) / 2 if is_range else _kda(high))
+    return weights_kda
+
+
+def _kda(number: str) -> float:
+    """A thousands mark in Da is the decimal mark in kDa."""
+    value = float(re.sub(r"\D", ".", number))
+    return value / 1_000 if value >= 1_000 else value
 
 
 def _by_viscosity(name: str, lactide_pct: float, end_cap: str, viscosity_dl_per_g: float) -> Grade:
