@@ -1,15 +1,17 @@
 """One cell's content as a number, with the unit and the SD that it states."""
 
+import calendar
 import datetime as dt
 import math
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from depotlab.tables.grid.numerals import DIGITS, Marks, is_grouped, number_in
+from depotlab.tables.grid.numerals import DIGITS, Marks, number_in
 from depotlab.tables.headers.units import DAYS, Kind, unit_named
 
 DATE = "date"
@@ -31,9 +33,12 @@ _UNIT_FIRST = re.compile(rf"(?:t ?= ?)?(?P<unit>[^\W\d_]{{2,}})[ ._-]?(?P<digits
 _AFTER_T = re.compile(rf"t(?:ime)? ?[=_]? ?(?P<digits>{DIGITS}) ?(?P<unit>[^\W\d_]+)", re.I)
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _CLOCK = re.compile(r"(?:(?P<days>\d{1,5}) days?,? )?(?P<hours>\d{1,5}):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d))?")
-_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_MONTHS = (
+    "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?"
+)
 _DATE = re.compile(
-    rf"(\d{{1,4}}([-/.])\d{{1,2}}\2\d{{1,4}}|(\d{{1,2}}[-. ]+)?({_MONTHS})[a-z]*[-., ]+\d[\d, -]*\d)"
+    r"((?P<first>\d{1,4})(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark)(?P<third>\d{1,4})"
+    rf"|([0-3]?\d[-. ]+)?({_MONTHS})[-., ]+([0-3]?\d[, -]+)?(19|20)?\d\d)"
     r"([T, ]+\d+:[\d:.+-]+ ?(z|[ap]m)?)?",
     re.I,
 )
@@ -113,7 +118,8 @@ def _text_cell(text: str, marks: Marks) -> Cell:
         return TEXT
     if not text.isascii():
         text = re.sub(r"\s", " ", text).translate(_FULL_WIDTH).replace("−", "-").replace("’", "'")
-    if _DATE.fullmatch(text) and not is_grouped(text, "."):
+    match = _DATE.fullmatch(text)
+    if match and (not match["first"] or _is_calendar_date(match["first"], match["second"], match["third"])):
         return Cell(value=0.0, unit=DATE)
     match = _WITH_BRACKETS.fullmatch(text) if text.endswith(")") else None
     if match:
@@ -136,6 +142,17 @@ def _text_cell(text: str, marks: Marks) -> Cell:
     if match and _time_symbol(match["unit"]):
         return Cell(value=number_in(match["digits"], marks) or 0.0, unit=_time_symbol(match["unit"]))
     return TEXT
+
+
+@lru_cache(maxsize=1024)
+def _is_calendar_date(first: str, second: str, third: str) -> bool:
+    """A year that comes first has four digits, as 80/10/10 is a mixture."""
+    orders = [(first, second, third)] if len(first) == 4 else [(third, second, first), (third, first, second)]
+    for year, month, day in orders:
+        is_month = (len(year) == 2 or 1900 <= int(year) < 2100) and 1 <= int(month) <= 12
+        if is_month and 1 <= int(day) <= calendar.monthrange(int(year), int(month))[1]:
+            return True
+    return False
 
 
 def _number_cell(match: re.Match[str], marks: Marks) -> Cell:

@@ -40,11 +40,6 @@ class Marks:
         return cls(point_is_decimal=True, comma_is_decimal=True if separator == ";" else None)
 
 
-def is_grouped(digits: str, mark: str) -> bool:
-    """Whether a mark stands where one for thousands would, as in 1,234,567."""
-    return bool(_GROUPED[mark].fullmatch(digits))
-
-
 def number_in(digits: str, marks: Marks) -> float | None:
     """None for a number that could be read in two ways, and NaN for one that cannot be read."""
     if " " in digits or "'" in digits:
@@ -53,7 +48,7 @@ def number_in(digits: str, marks: Marks) -> float | None:
     if "," in digits and "." in digits:
         thousands_mark = min(",.", key=digits.rindex)
         digits = digits.replace(thousands_mark, "")
-    elif is_grouped(digits, mark):
+    elif _GROUPED[mark].fullmatch(digits):
         is_decimal = marks.comma_is_decimal if mark == "," else marks.point_is_decimal
         if digits.count(mark) > 1 or is_decimal is False:
             digits = digits.replace(mark, "")
