@@ -118,7 +118,7 @@ def test_a_duration_past_the_leap_day_that_never_was():
         for row in book["Data"]["A2:A4"]:
             row[0].number_format = "h:mm"
 
-    assert list(means(workbook({"Data": "Time,A|0.5,5|59,50|90,80"}, formatted))["A"]) == [0.5, 59, 90]
+    assert list(means(workbook({"Data": "Time,A|0.5,5|58,50|90,80"}, formatted))["A"]) == [0.5, 58, 90]
 
 
 def test_formulas_that_were_never_calculated_are_named(cases):

@@ -17,9 +17,22 @@ from depotlab.tables.headers.glossary import Glossary
 from depotlab.tables.remarks import Remarks
 from depotlab.tables.source import Source
 
+# Files that hold no plain table, by how their name ends or their content starts.
+_OTHER_KINDS = {
+    "a Prism file": (".pzfx", ".pzf", ".prism"),
+    "a JMP file": (".jmp", ".jmpprj", ".jrp"),
+    "a Minitab file": (".mpx", ".mpj", ".mwx", ".mtw"),
+    "a Design-Expert file": (".dxpx", ".dxp"),
+    "a Word file": (".docx", ".doc"),
+    "a PDF file": (".pdf", "%pdf-"),
+    "an HTML page": ("<!doctypehtml", "<html", "<table"),
+    "an XML file": (".xml", "<?xml"),
+    "a JSON file": (".json", '{"', '[{"'),
+}
+
 
 def sheets_of(source: Source, remarks: Remarks) -> list[Grid]:
-    """Every sheet that holds anything. The kind of file is told from its content, not its name."""
+    """Every sheet that holds anything. A workbook is told from text by its content, not its name."""
     glossary = Glossary.of(source.columns)
     if isinstance(source.data, pd.DataFrame):
         grids = [Grid.of(source.label, "Curve", _frame_cells(source.data, source.label), source.decimal)]
@@ -75,11 +88,20 @@ def _key(name: str) -> str:
     return name.strip().casefold()
 
 
+def _refuse_other_kinds(content: bytes, label: str) -> None:
+    # Without byte order marks, UTF-16's zeros and spacing.
+    start = "".join(content[:200].decode("ascii", "ignore").replace("\0", "").lower().split())
+    for kind, marks in _OTHER_KINDS.items():
+        if Path(label).suffix.lower() in marks or any(start.startswith(mark) for mark in marks if mark[0] != "."):
+            raise InputError(f"{label} is {kind}. Export the table from it as .xlsx or CSV, and give that file.")
+
+
 def _file_sheets(source: Source, remarks: Remarks) -> list[Grid]:
     content = file_bytes(source)
+    _refuse_other_kinds(content, source.label)
     if not is_workbook(content):
-        table = text_table(content, source.label, source.encoding, remarks)
-        return [Grid.of(source.label, Path(source.label).stem, table.raw, source.decimal, table.separator)]
+        raw, separator = text_table(content, source.label, source.encoding, remarks)
+        return [Grid.of(source.label, Path(source.label).stem, raw, source.decimal, separator)]
     grids = []
     for sheet in worksheets(content, source.label):
         place = f'{source.label}, sheet "{sheet.name}"'

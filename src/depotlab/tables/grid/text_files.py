@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections import Counter
-from dataclasses import dataclass
 from itertools import repeat
 
 import pandas as pd
@@ -14,10 +13,10 @@ from depotlab.core.errors import InputError
 from depotlab.tables.grid.limits import check_cells
 from depotlab.tables.remarks import Remarks
 
-# What Excel and instruments save in the West, China and Japan. Offered more, chardet takes µ and ° for other scripts.
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030", "cp932")
-# A few words are too little to tell these from each other, or from Korean.
-UNSURE_ENCODINGS = ("gb18030", "cp932")
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16")
+WESTERN = "cp1252"
+# Offered more scripts, chardet takes µ and ° for them. Among many numbers it would take any Western text for Cyrillic.
+ENCODINGS = (*UNICODE, WESTERN, "gb18030", "cp932", "euc_kr")
 SEPARATORS = "\t;,|"
 SNIFFED_LINES = 200
 # A comma may be a decimal mark, so it must split clearly more lines than any other separator.
@@ -25,16 +24,8 @@ COMMA_WEIGHT = 0.7
 _SPACED_LINE = re.compile(r"\s*(\S+\s+)+[-+\d.,e]+\s*")
 
 
-@dataclass(frozen=True, eq=False)
-class TextTable:
-    """Each cell's text, and what parted them."""
-
-    raw: Objects
-    separator: str
-
-
-def text_table(content: bytes, label: str, encoding: str | None, remarks: Remarks) -> TextTable:
-    """Decode a file and split it into cells."""
+def text_table(content: bytes, label: str, encoding: str | None, remarks: Remarks) -> tuple[Objects, str]:
+    """Each cell's text, and the separator that parted them."""
     text = _decoded(content, label, encoding, remarks)
     if not text.strip():
         raise InputError(f"{label} is empty.")
@@ -59,7 +50,7 @@ def text_table(content: bytes, label: str, encoding: str | None, remarks: Remark
         )
     except pd.errors.ParserError as error:
         raise InputError(f"{label} cannot be split into cells: {str(error).split('error: ')[-1].strip()}.") from error
-    return TextTable(frame.to_numpy(object), separator)
+    return frame.to_numpy(object), separator
 
 
 def _decoded(content: bytes, label: str, encoding: str | None, remarks: Remarks) -> str:
@@ -67,21 +58,29 @@ def _decoded(content: bytes, label: str, encoding: str | None, remarks: Remarks)
 
     offered = [encoding] if encoding else ENCODINGS
     try:
-        found = chardet.detect(content, include_encodings=offered, max_bytes=len(content) + 1, no_match_encoding=None)
+        found = chardet.detect(
+            content,
+            include_encodings=offered,
+            max_bytes=len(content) + 1,
+            no_match_encoding=encoding,
+            compat_names=False,
+        )
     except ValueError as error:
         raise InputError(f'encoding is "{encoding}", expected a name such as utf-8, cp1251 or cp949.') from error
-    if found["encoding"] is None and encoding:
-        raise InputError(f"{label} is not text in {encoding}. Leave the encoding out, or give another.")
-    if found["encoding"] is None:
+    name = found["encoding"]
+    if name is None:
         raise InputError(
             f"{label} is not a table. Expected .xlsx, .xls, .ods, or text in a usual encoding (--encoding)."
         )
-    if not encoding and found["encoding"].casefold() in UNSURE_ENCODINGS:
-        remarks.assumptions.append(
-            f"{label} is read as {found['encoding']}. If its letters look wrong, save it as CSV UTF-8, "
-            "or give --encoding, such as cp949 for Korean."
+    if not encoding and name not in UNICODE:
+        (remarks.notes if name == WESTERN else remarks.assumptions).append(
+            f"{label} is read as {name}. If its letters look wrong, save it as CSV UTF-8, "
+            "or give --encoding, such as cp1251 for Cyrillic, cp949 for Korean or cp1252 for Western letters."
         )
-    return content.decode(found["encoding"], errors="replace")
+    try:
+        return content.decode(name, errors="strict" if encoding else "replace")
+    except UnicodeError as error:
+        raise InputError(f"{label} is not text in {encoding}. Leave the encoding out, or give another.") from error
 
 
 def _separator(lines: list[str]) -> str:

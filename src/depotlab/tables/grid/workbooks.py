@@ -21,8 +21,8 @@ UNCALCULATED = "#formula"
 _ZIP = b"PK\x03\x04"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _ODS_DURATION = re.compile(r"PT(\d{1,6})H(\d\d?)M([\d.]+)S")
-# Excel counts days from the start of 1900, so a duration of a day or more arrives as a date in these years.
-_LAST_DURATION_YEAR = 1903
+# Excel counts days from the start of 1900 or of 1904, so a duration of a day or more arrives as a date in these years.
+_LAST_DURATION_YEAR = 1909
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +72,8 @@ def _worksheets(content: bytes, label: str) -> list[Worksheet]:
         last_row, last_column = sheet.end
         limits.check_cells(f'{label}, sheet "{about.name}"', last_row + 1, last_column + 1, stored_bytes)
         limits.check_cells(label, sum(other.raw.size for other in sheets) + (last_row + 1) * (last_column + 1), 1)
-        rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-        raw = np.array([[item if type(item) is float else _shown(item) for item in row] for row in rows], object)
+        raw = np.array(sheet.to_python(skip_empty_area=False, preserve_errors=True), object)
+        _show_durations_and_errors(raw)
         own_parts = parts.get(about.name, SheetParts({}, []))
         raw = _with_parts(raw, own_parts)
         if not is_ods:
@@ -83,25 +83,32 @@ def _worksheets(content: bytes, label: str) -> list[Worksheet]:
     return sheets
 
 
-def _shown(content: Any) -> Any:
+def _show_durations_and_errors(raw: Objects) -> None:
+    places = [at for at, item in enumerate(raw.ravel().tolist()) if type(item) is not float]
+    contents = raw.flat[places].tolist()
+    # The library does not tell which count a workbook uses, but that from 1904 has no earlier date.
+    is_from_1900 = any(isinstance(item, dt.date) and item.year < 1904 for item in contents)
+    raw.flat[places] = np.array([_shown(item, is_from_1900) for item in contents], object)
+
+
+def _shown(content: Any, is_from_1900: bool) -> Any:
     if isinstance(content, str):
         match = _ODS_DURATION.fullmatch(content) if content.startswith("PT") else None
         if match:
             return dt.timedelta(hours=int(match[1]), minutes=int(match[2]), seconds=float(match[3]))
         return content
     if isinstance(content, dt.date) and content.year <= _LAST_DURATION_YEAR:
-        return _duration(content)
+        moment = dt.datetime.fromisoformat(content.isoformat())
+        if not is_from_1900:
+            return moment - dt.datetime(1904, 1, 1)
+        # Excel has a 29 February 1900, which never was, and which the library gives as the 28th.
+        if moment.date() == dt.date(1900, 2, 28):
+            return "59 or 60 days: format the cell as [h]:mm"
+        return moment - dt.datetime(1899, 12, 31 if moment < dt.datetime(1900, 3, 1) else 30)
     if isinstance(content, int | dt.date | dt.time | dt.timedelta):
         return content
     # All that is left is an error, such as #DIV/0!.
     return content.value
-
-
-def _duration(date: dt.date) -> dt.timedelta:
-    moment = date if isinstance(date, dt.datetime) else dt.datetime(date.year, date.month, date.day)
-    # Excel has a 29 February 1900, which never was.
-    day_zero = dt.datetime(1899, 12, 31 if moment < dt.datetime(1900, 3, 1) else 30)
-    return moment - day_zero
 
 
 def _with_parts(raw: Objects, parts: SheetParts) -> Objects:
