@@ -3,7 +3,8 @@
 import gc
 
 # Python's own 700 would search the libraries' objects for cycles hundreds of times while they are imported.
-OBJECTS_BETWEEN_COLLECTIONS = 100_000
+# An everyday command makes about 200,000, so it ends before the first search.
+OBJECTS_BETWEEN_COLLECTIONS = 250_000
 
 
 def run() -> None:

@@ -20,8 +20,6 @@ MOST_OF_GENTLER = 2.5
 
 def smooth_release(curve: Curve) -> Scenarios:
     """From the origin through the points, with dips evened out."""
-    from scipy.interpolate import CubicHermiteSpline, CubicSpline
-
     is_later = curve.time_days > 0
     days = np.append(0.0, curve.time_days[is_later])
     rising = np.append(0.0, never_falling(curve.release_pct[is_later].clip(0)))
@@ -35,8 +33,34 @@ def smooth_release(curve: Curve) -> Scenarios:
     if count <= intervals:
         return Scenarios(curve.name, grid, np.interp(grid, days, rising)[None])
 
-    slopes = _held(CubicSpline(days, rising)(days, nu=1), np.diff(rising) / np.diff(days))
-    return Scenarios(curve.name, grid, CubicHermiteSpline(days, rising, slopes)(grid)[None])
+    widths = np.diff(days)
+    secants = np.diff(rising) / widths
+    slopes = _held(_spline_slopes(widths, secants), secants)
+    left = np.minimum(places.astype(int), intervals - 1)
+    share = places - left
+    bend = (1 - share) * (slopes[left] - secants[left]) - share * (slopes[left + 1] - secants[left])
+    line = rising[left] + widths[left] * share * (secants[left] + (1 - share) * bend)
+    return Scenarios(curve.name, grid, line[None])
+
+
+def _spline_slopes(widths: Floats, secants: Floats) -> Floats:
+    """At each point, those of the not-a-knot cubic spline."""
+    count = len(widths) + 1
+    system = np.zeros((count, count))
+    wanted = np.zeros(count)
+    inner = np.arange(1, count - 1)
+    system[inner, inner - 1] = widths[1:]
+    system[inner, inner] = 2 * (widths[1:] + widths[:-1])
+    system[inner, inner + 1] = widths[:-1]
+    wanted[inner] = 3 * (widths[1:] * secants[:-1] + widths[:-1] * secants[1:])
+    for end, beside in ((0, 1), (-1, -2)):
+        span = widths[end] + widths[beside]
+        system[end, end] = widths[beside]
+        system[end, beside] = span
+        wanted[end] = (
+            (widths[end] + 2 * span) * widths[beside] * secants[end] + widths[end] ** 2 * secants[beside]
+        ) / span
+    return np.linalg.solve(system, wanted)
 
 
 def _held(slopes: Floats, secants: Floats) -> Floats:
