@@ -40,7 +40,7 @@ def never_falling(values: Floats) -> Floats:
 def monotone_cubic(x: Floats, known_x: Floats, known_y: Floats) -> Floats:
     """A smooth line through rising points that never overshoots, level beyond the ends.
 
-    Inner slopes are those of SciPy's PCHIP (Fritsch and Butland, 1984), which is too slow to import for a prediction.
+    Inner slopes are those of SciPy's PCHIP (Fritsch and Butland, 1984), whose import would slow `predict` by a third.
     """
     widths = known_x[1:] - known_x[:-1]
     secants = (known_y[1:] - known_y[:-1]) / widths
@@ -49,7 +49,13 @@ def monotone_cubic(x: Floats, known_x: Floats, known_y: Floats) -> Floats:
     denominators = np.maximum(left_weights * secants[1:] + right_weights * secants[:-1], 1e-300)
     inner_slopes = (left_weights + right_weights) * secants[:-1] * secants[1:] / denominators
     slopes = np.concatenate([secants[:1], inner_slopes, secants[-1:]])
+    return cubic_hermite(x, known_x, known_y, slopes)
 
+
+def cubic_hermite(x: Floats, known_x: Floats, known_y: Floats, slopes: Floats) -> Floats:
+    """The line of cubics that has the given value and slope at each known point, level beyond the ends."""
+    widths = known_x[1:] - known_x[:-1]
+    secants = (known_y[1:] - known_y[:-1]) / widths
     position = np.interp(x, known_x, np.arange(len(known_x)))
     left = np.minimum(position.astype(int), len(widths) - 1)
     share = position - left

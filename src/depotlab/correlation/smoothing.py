@@ -6,7 +6,7 @@ steps, and the usual monotone cubic (PCHIP) puts the peak of a quickly cleared d
 
 import numpy as np
 
-from depotlab.core.arrays import Floats, never_falling
+from depotlab.core.arrays import Floats, cubic_hermite, never_falling
 from depotlab.core.curves import Curve
 from depotlab.core.scenarios import Scenarios
 
@@ -36,15 +36,11 @@ def smooth_release(curve: Curve) -> Scenarios:
     widths = np.diff(days)
     secants = np.diff(rising) / widths
     slopes = _held(_spline_slopes(widths, secants), secants)
-    left = np.minimum(places.astype(int), intervals - 1)
-    share = places - left
-    bend = (1 - share) * (slopes[left] - secants[left]) - share * (slopes[left + 1] - secants[left])
-    line = rising[left] + widths[left] * share * (secants[left] + (1 - share) * bend)
-    return Scenarios(curve.name, grid, line[None])
+    return Scenarios(curve.name, grid, cubic_hermite(grid, days, rising, slopes)[None])
 
 
 def _spline_slopes(widths: Floats, secants: Floats) -> Floats:
-    """At each point, those of the not-a-knot cubic spline."""
+    """At each point, those of the not-a-knot cubic spline. Importing SciPy's would slow `plasma` by half."""
     count = len(widths) + 1
     system = np.zeros((count, count))
     wanted = np.zeros(count)

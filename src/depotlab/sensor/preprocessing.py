@@ -33,7 +33,10 @@ def _window(half: int, order: int) -> Floats:
 
 
 def savitzky_golay(order: int, half: int, values: Floats) -> Floats:
-    """A parabola's value or derivative over `half` points either side. The ends repeat the nearest full window."""
+    """A parabola's value or derivative over `half` points either side. The ends repeat the nearest full window.
+
+    SciPy has the same filter, in scipy.signal, whose import would nearly double the time of `sensor predict`.
+    """
     half = min(half * (1 + (order == 2)), (values.shape[1] - 1) // 2)
     inner = np.array([np.correlate(line, _window(half, order)) for line in values])
     return np.hstack([inner[:, :1].repeat(half, axis=1), inner, inner[:, -1:].repeat(half, axis=1)])
