@@ -12,6 +12,7 @@ from depotlab import InputError, Source, read_release
 from depotlab.tables.grid.sheets import sheets_of
 from depotlab.tables.remarks import Remarks
 
+RUSSIAN = "Кинетика высвобождения рисперидона из микросфер\nСерия;Время (сут);Высвобождение (%)\nКонтроль;1;5\n"
 KOREAN = "리스페리돈 미립구의 방출 시험 결과\n제형,시간 (일),누적 방출률 (%)\n대조약,1,5\n"
 
 
@@ -24,11 +25,12 @@ def cells(content, encoding=None):
     return sheets_of(Source(content, "lab.csv", encoding=encoding), remarks)[0].raw.tolist(), remarks.all()
 
 
-def test_korean_headers_are_read():
-    assert cells(KOREAN.encode("cp949"))[0] == cells(KOREAN.encode())[0]
+@pytest.mark.parametrize(("text", "encoding"), [(RUSSIAN, "cp1251"), (KOREAN, "cp949")])
+def test_cyrillic_and_korean_headers_are_read(text, encoding):
+    assert cells(text.encode(encoding))[0] == cells(text.encode())[0]
 
 
-@pytest.mark.parametrize("header", ["Size (µm)", "± SD", "Temp (°C)"])
+@pytest.mark.parametrize("header", ["Size (µm)", "± SD", "Temp (°C)", "Lösung", "Durée"])
 def test_one_western_sign_among_many_numbers_is_read(header):
     text = "\n".join([f"Day,{header}", *(f"{day},{day**0.5:.3f}" for day in range(500))])
     assert cells(text.encode("cp1252"))[0] == cells(text.encode())[0]

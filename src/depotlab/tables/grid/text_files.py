@@ -15,8 +15,8 @@ from depotlab.tables.remarks import Remarks
 
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16")
 WESTERN = "cp1252"
-# Offered more scripts, chardet takes µ and ° for them. Among many numbers it would take any Western text for Cyrillic.
-ENCODINGS = (*UNICODE, WESTERN, "gb18030", "cp932", "euc_kr")
+# Offered more scripts, chardet takes µ and ° for them.
+ENCODINGS = (*UNICODE, WESTERN, "gb18030", "cp932", "euc_kr", "cp1251")
 SEPARATORS = "\t;,|"
 SNIFFED_LINES = 200
 # A comma may be a decimal mark, so it must split clearly more lines than any other separator.
@@ -59,9 +59,9 @@ def _decoded(content: bytes, label: str, encoding: str | None, remarks: Remarks)
     offered = [encoding] if encoding else ENCODINGS
     try:
         found = chardet.detect(
-            content,
+            _words_of(content),
             include_encodings=offered,
-            max_bytes=len(content) + 1,
+            max_bytes=len(content) + 2,
             no_match_encoding=encoding,
             compat_names=False,
         )
@@ -81,6 +81,13 @@ def _decoded(content: bytes, label: str, encoding: str | None, remarks: Remarks)
         return content.decode(name, errors="strict" if encoding else "replace")
     except UnicodeError as error:
         raise InputError(f"{label} is not text in {encoding}. Leave the encoding out, or give another.") from error
+
+
+def _words_of(content: bytes) -> bytes:
+    """Each line once, without its numbers, which would outweigh the letters. UTF-16 cannot lose single bytes."""
+    if b"\0" in content:
+        return content
+    return b"\n".join(dict.fromkeys(content.translate(None, b"0123456789.,;\t").split(b"\n"))) + b"\n"
 
 
 def _separator(lines: list[str]) -> str:
