@@ -14,7 +14,7 @@ import series
 import virtual_lab
 from timing import DATA
 
-from depotlab.experiment.inputs import read_training_set
+from depotlab.experiment.training_set import read_training_set
 from depotlab.model.default.constants import Constants, Slope
 from depotlab.model.default.model import Model
 from depotlab.model.gaussian_process import Hyperprior

@@ -22,7 +22,7 @@ from depotlab.design import Target, Window
 from depotlab.design.choosing import choose_round, soft_passes
 from depotlab.design.draws import Outlook
 from depotlab.design.running import advise
-from depotlab.experiment.inputs import read_training_set, release_table
+from depotlab.experiment.training_set import read_training_set, release_table
 from depotlab.model.default.model import Model
 
 TARGETS, DRAWS = 30, 400

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from depotlab.correlation.from_tables import ivivc as ivivc
     from depotlab.design import design_batches as design_batches
     from depotlab.design import design_space as design_space
+    from depotlab.experiment import read_experiment as read_experiment
+    from depotlab.experiment import read_formulations as read_formulations
     from depotlab.implant import calibrate_implant as calibrate_implant
     from depotlab.implant import design_implant as design_implant
     from depotlab.implant import predict_implant as predict_implant
@@ -36,7 +38,6 @@ if TYPE_CHECKING:
     from depotlab.sensor import train_sensor as train_sensor
     from depotlab.specification.from_tables import spec as spec
     from depotlab.tables import Source as Source
-    from depotlab.tables import read_formulations as read_formulations
     from depotlab.tables import read_plasma as read_plasma
     from depotlab.tables import read_release as read_release
 
@@ -65,7 +66,8 @@ _HOMES = {
     "predict": "model.answers",
     "predict_implant": "implant",
     "rank_inputs": "papers.kinds.macromolecule",
-    "read_formulations": "tables",
+    "read_experiment": "experiment",
+    "read_formulations": "experiment",
     "read_plasma": "tables",
     "read_release": "tables",
     "read_report": "report.stored",

@@ -6,7 +6,7 @@ from depotlab import InputError
 from depotlab.chemistry.descriptors import descriptors_of, parent_of
 from depotlab.chemistry.drugs import known_drugs, smiles_of
 from depotlab.chemistry.grades import grade_named
-from depotlab.experiment.inputs import read_recipes
+from depotlab.experiment import experiment_of
 
 
 def test_descriptors_are_those_of_the_published_data(published):
@@ -66,8 +66,8 @@ def test_salts_and_hydrates_have_the_weight_on_their_label(drug, weight):
 def test_a_salt_of_unknown_ratio_is_asked_about_unless_its_figures_are_given():
     recipe = pd.DataFrame({"formulation": ["A"], "drug": "gentamicin sulphate"})
     with pytest.raises(InputError, match=r"how much sulfate.*smiles column"):
-        read_recipes(recipe)
-    assert read_recipes(recipe.assign(drug_mw=723)).drug_mw[0] == 723
+        _ = experiment_of(recipe).recipes
+    assert experiment_of(recipe.assign(drug_mw=723)).recipes.drug_mw[0] == 723
     assert smiles_of("testosterone acetate") is smiles_of("risperidone tablets") is None
 
 

@@ -102,7 +102,7 @@ def test_other_targets_choose_among_real_grades(recipes, measured, target):
         ("[test]", '[[goal]]\ncolumn = "yield_pct"\n[test]', "needs min, max or both"),
         ("[test]", '[goal]\ncolumn = "yield_pct"\nmin = 9\n[test]', "double brackets"),
         ("[test]", '[[goal]]\ncolumn = "particle_size_um"\nmin = 9\n[test]', "keep only the goal"),
-        ("day = 1\n", "day = \n", "line 9"),
+        ("day = 1\n", "day = \n", "line 10"),
     ],
 )
 def test_a_bad_brief_is_named(tmp_path, old, new, message):

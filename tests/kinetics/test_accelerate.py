@@ -57,7 +57,9 @@ def test_curves_that_cannot_be_paired_are_refused():
     with pytest.raises(InputError, match="one name"):
         depotlab.accelerate(pd.concat([real("X"), real("Y")]), real("A"))
     with pytest.raises(InputError, match="Sample the accelerated test earlier"):
-        depotlab.accelerate(real().tail(3), real())
+        depotlab.accelerate(real().tail(3).assign(time_days=[1, 2, 3]), real())
+    with pytest.raises(InputError, match="Every accelerated curve is one of the real-time curves"):
+        depotlab.accelerate(real(), real())
 
 
 def test_the_etonogestrel_implant(public_data):

@@ -68,8 +68,9 @@ def test_conditions_count_from_either_table(model, recipes, measured):
     in_release = model.predict(table, DAYS, first.assign(temperature_c=45))
     pd.testing.assert_frame_equal(in_release.to_frame(), in_recipes.to_frame())
     assert depotlab.forecast(first.assign(temperature_c=45)).evidence[0].held_out_mae_pct is None
-    with pytest.raises(InputError, match="temperature_c is 37, and 45 in the release table"):
-        model.predict(table.assign(temperature_c=37), DAYS, first.assign(temperature_c=45))
+    as_another_test = model.predict(table.assign(temperature_c=37), DAYS, first.assign(temperature_c=45))
+    assert not as_another_test.measured
+    assert "learned from too: RIS-01 / 45 °C." in " ".join(as_another_test.notes)
 
 
 @pytest.mark.parametrize("name", ["Lot RIS-01", "ris 1"])

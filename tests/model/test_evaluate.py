@@ -3,7 +3,7 @@ import pytest
 
 import depotlab
 from depotlab import InputError
-from depotlab.experiment.inputs import read_training_set
+from depotlab.experiment.training_set import read_training_set
 from depotlab.model.card import read_card
 from depotlab.model.evaluation.splits import held_out_folds
 from depotlab.papers.kinds.evaluation import ValueEvaluation

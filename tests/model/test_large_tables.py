@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from depotlab.core import spread
-from depotlab.experiment.inputs import read_recipes
+from depotlab.experiment import experiment_of
 from depotlab.model.default import band, prior, siblings
 
 
@@ -35,7 +35,7 @@ def test_quantiles_that_are_worked_out_on_reading_are_those_that_are_kept(model,
 @pytest.mark.parametrize("days", [[14], [0, 0.001, 0.3, 90, 7, 5000]])
 def test_the_middle_curve_alone_is_that_of_a_prediction(model, many, days, monkeypatch):
     monkeypatch.setattr(prior, "MAX_WEIGHTS_AT_ONCE", 5 * len(model.prior.curves))
-    quick_pct = model.recipe_release_pct(read_recipes(many), np.array(days, float))
+    quick_pct = model.recipe_release_pct(experiment_of(many).recipes, np.array(days, float))
     np.testing.assert_allclose(quick_pct.ravel(), model.predict(many, days).to_frame().release_pct, atol=1e-3)
 
 

@@ -6,7 +6,7 @@ import pytest
 import depotlab
 from depotlab.core.learning.encoding import Encoder
 from depotlab.experiment.drugs import Drugs
-from depotlab.model.default.columns import Columns
+from depotlab.model.default.features import Columns
 
 
 def are_same(column, first, second):

@@ -6,7 +6,7 @@ import pytest
 
 import depotlab
 from depotlab.core.learning.folds import group_folds, splits_of
-from depotlab.experiment.inputs import read_training_set, release_table
+from depotlab.experiment.training_set import read_training_set, release_table
 from depotlab.model.card import read_card
 from depotlab.model.default.constants import Constants
 from depotlab.model.default.model import Model

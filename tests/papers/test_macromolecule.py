@@ -11,7 +11,8 @@ import depotlab
 from depotlab import InputError
 from depotlab.core.errors import ModelFileError
 from depotlab.core.learning.screening import screened
-from depotlab.experiment.inputs import TrainingSet, read_recipes, read_training_set
+from depotlab.experiment import experiment_of
+from depotlab.experiment.training_set import TrainingSet, read_training_set
 from depotlab.papers.datasets.proteins import AUTHORS_FOLDS, read_protein_set
 from depotlab.papers.kinds.macromolecule import METHODS
 from depotlab.papers.kinds.macromolecule.searches import stepwise_equation
@@ -144,11 +145,11 @@ def test_a_saved_formula_is_never_run(symbolic, tmp_path):
 
 def test_a_sequence_gives_mass_and_pi():
     pytest.importorskip("Bio")
-    recipe = read_recipes(pd.DataFrame({"formulation": ["L"], "sequence": LYSOZYME.lower()})).iloc[0]
+    recipe = experiment_of(pd.DataFrame({"formulation": ["L"], "sequence": LYSOZYME.lower()})).recipes.iloc[0]
     # UniProt P00698's mature chain, as ProtParam gives it.
     assert (recipe.protein_kda, recipe.protein_pi) == pytest.approx((14.313, 9.32), abs=0.02)
     with pytest.raises(InputError, match=r'row 1.*holds "Z"'):
-        read_recipes(pd.DataFrame({"formulation": ["L"], "sequence": "KVZ"}))
+        _ = experiment_of(pd.DataFrame({"formulation": ["L"], "sequence": "KVZ"})).recipes
 
 
 def test_the_protein_model_takes_measured_batches_and_the_default_points_to_it(model):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from depotlab.experiment.inputs import read_training_set
+from depotlab.experiment.training_set import read_training_set
 from depotlab.papers import Run
 from depotlab.papers.fixed_forms import FixedForms
 from depotlab.papers.kinds.macromolecule import METHODS

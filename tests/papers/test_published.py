@@ -1,6 +1,6 @@
 import pandas as pd
 
-from depotlab.experiment.inputs import read_training_set
+from depotlab.experiment.training_set import read_training_set
 from depotlab.papers.datasets.published import load_published
 from depotlab.papers.shipping import new_plga_curves
 

@@ -7,7 +7,7 @@ import pytest
 import depotlab
 from depotlab import InputError
 from depotlab.core.errors import MissingExtraError
-from depotlab.experiment.inputs import read_training_set
+from depotlab.experiment.training_set import read_training_set
 from depotlab.model.kinds import KINDS, gives_curves
 from depotlab.model.protocols import NormalisedCurveModel, TableModel
 from depotlab.papers.kinds.targets import PROFILE_TYPE

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 import depotlab
 from depotlab import InputError
 from depotlab.design import EXAMPLE_BRIEF
+from depotlab.experiment import read
 from depotlab.projects import Project, Store, progress, rounds
 from depotlab.projects.adding import with_file
 from depotlab.projects.batches import renamed, without_batch
@@ -25,7 +26,6 @@ from depotlab.projects.project import Basis
 from depotlab.projects.proposals import Proposal
 from depotlab.projects.sheets import sheet_of
 from depotlab.projects.trials import Trial
-from depotlab.tables import read
 
 EXAMPLE = example_project(Project(1, "Lab"), "risperidone")
 USUAL_ADVICE = "Sample next: RIS-04 on day 14."

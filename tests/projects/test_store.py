@@ -11,10 +11,11 @@ import pytest
 import depotlab
 from depotlab import InputError
 from depotlab.design import EXAMPLE_BRIEF, read_brief
+from depotlab.experiment import Experiment, Understood
 from depotlab.projects import ConflictError, Store, adding
 from depotlab.projects.batches import renamed, without_batch
 from depotlab.projects.examples import example_project, write_examples
-from depotlab.tables import AmbiguityError, Understood
+from depotlab.tables import AmbiguityError
 
 
 @pytest.fixture
@@ -78,7 +79,7 @@ def test_what_a_file_would_change_is_said_first(store, recipes, measured):
     project = store.load(1)
 
     def clashes(recipes, measured):
-        return adding.clashes(project, Understood("file", measured, recipes, ()))
+        return adding.clashes(project, Understood("file", Experiment.of(recipes, measured), ()))
 
     assert clashes(recipes, measured) == []
     recipes, measured = recipes.replace({"particle_size_um": {55: 56}}), measured.iloc[:-1].copy()

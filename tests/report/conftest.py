@@ -8,11 +8,11 @@ import pytest
 
 import depotlab
 from depotlab.core.values import Values
+from depotlab.experiment import read
 from depotlab.implant import ImplantBrief, Tube, refit_dk
 from depotlab.papers.kinds.evaluation import ValueEvaluation
 from depotlab.papers.kinds.targets import SLOW_RELEASE
 from depotlab.plasma import Body, Regimen
-from depotlab.tables import read
 
 TUBE = Tube(70, 10, 7.9)
 

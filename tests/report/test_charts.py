@@ -18,11 +18,11 @@ from matplotlib.text import Text
 
 import depotlab
 from depotlab.core.curves import curves_of
+from depotlab.experiment import read
 from depotlab.report import fonts, parts, render
 from depotlab.report.describing import figures_of
 from depotlab.report.description import Figure
 from depotlab.report.drawing import drawing_of, figures
-from depotlab.tables import read
 from depotlab.web.charts import chart_of, charts_of
 
 CARTESIAN_BUNDLE = {"scatter", "bar", "heatmap", "contour", "box", "histogram"}

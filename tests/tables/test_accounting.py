@@ -8,8 +8,9 @@ from sheets import means, text, workbook
 import depotlab
 from depotlab import InputError, Source, read_formulations, read_release
 from depotlab.core.errors import ReadingWarning
-from depotlab.experiment.inputs import read_training_set
-from depotlab.tables import AmbiguityError, read
+from depotlab.experiment import read
+from depotlab.experiment.training_set import read_training_set
+from depotlab.tables import AmbiguityError
 
 pytestmark = pytest.mark.filterwarnings("ignore::depotlab.core.errors.ReadingWarning")
 RECIPES = (
@@ -30,7 +31,7 @@ def test_every_column_of_a_recipe_is_kept(saved):
 def test_recipes_with_a_date_or_a_time_are_no_curve(clock):
     rows = ["Batch,Mw (kDa),Yield (%)", "A,30,70", "B,45,80"]
     found = read(text("|".join(map(",".join, zip(rows, clock.split("|"), strict=True)))))
-    assert (found.release, len(found.recipes.columns)) == (None, 4)
+    assert (len(found.experiment.release), len(found.experiment.batches.columns)) == (0, 4)
 
 
 def test_a_row_of_units_hides_no_column():

@@ -7,7 +7,7 @@ from sheets import text
 from depotlab import InputError, read_release
 from depotlab.core.curves import curves_of
 from depotlab.core.errors import ReadingWarning
-from depotlab.tables import read
+from depotlab.experiment import read
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_marked_samples_are_left_out_and_named(rows):
 
 
 def test_each_batch_may_have_its_own_marks_and_a_batch_may_be_called_valid():
-    found = read(text("Day,A,Outlier,B,Outlier,Valid|1,5,,9,x,3|7,20,x,40,,30|14,60,,80,,70")).release
+    found = read(text("Day,A,Outlier,B,Outlier,Valid|1,5,,9,x,3|7,20,x,40,,30|14,60,,80,,70")).to_frame()
     assert found.groupby("formulation")["release_pct"].agg(list).to_dict() == {
         "A": [5, 60],
         "B": [40, 80],

@@ -5,8 +5,7 @@ import datetime as dt
 import pytest
 from sheets import text
 
-from depotlab import InputError, read_release
-from depotlab.experiment.inputs import read_recipes
+from depotlab import InputError, read_formulations, read_release
 from depotlab.tables.grid.cell import DATE, TEXT, cell_of
 from depotlab.tables.grid.numerals import Marks
 
@@ -39,7 +38,7 @@ def test_every_day_of_a_leap_year_is_a_date(form):
 
 
 def test_mixtures_stay_as_they_were_typed():
-    recipes = read_recipes(text("Batch,Mw (kDa),Mix|A,30,10/10/80|B,30,70/20/10|C,30,50-25-25"))
+    recipes = read_formulations(text("Batch,Mw (kDa),Mix|A,30,10/10/80|B,30,70/20/10|C,30,50-25-25"))
     assert recipes["Mix"].tolist() == ["10/10/80", "70/20/10", "50-25-25"]
 
 
@@ -50,7 +49,7 @@ def test_a_mistyped_date_among_the_times_is_named():
 
 
 def recipes_of(header, cells):
-    return read_recipes(text("|".join([f"Batch,{header}", *(f"F{row},{cell}" for row, cell in enumerate(cells))])))
+    return read_formulations(text("|".join([f"Batch,{header}", *(f"F{row},{cell}" for row, cell in enumerate(cells))])))
 
 
 @pytest.mark.parametrize(

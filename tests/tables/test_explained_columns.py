@@ -6,8 +6,9 @@ from sheets import means, text
 
 from depotlab import InputError, Source, read_formulations, read_release
 from depotlab.core.errors import ReadingWarning
+from depotlab.experiment import read
 from depotlab.projects import Store
-from depotlab.tables import MEANINGS, headers_in, read
+from depotlab.tables import MEANINGS, headers_in
 from depotlab.tables.headers.glossary import Meaning
 
 pytestmark = pytest.mark.filterwarnings("ignore::depotlab.core.errors.ReadingWarning")

@@ -8,7 +8,8 @@ from sheets import means, text, workbook
 
 from depotlab import InputError, read_formulations, read_release
 from depotlab.core.errors import ReadingWarning
-from depotlab.tables import read, read_table
+from depotlab.experiment import read
+from depotlab.tables import read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::depotlab.core.errors.ReadingWarning")
 A, B = {1: 5, 7: 20, 14: 60}, {1: 9, 7: 40, 14: 80}

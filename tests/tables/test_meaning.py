@@ -6,7 +6,8 @@ from sheets import means, text
 
 from depotlab import Source, read_formulations, read_release
 from depotlab.core.errors import ReadingWarning
-from depotlab.tables import AmbiguityError, read, read_measurements
+from depotlab.experiment import read
+from depotlab.tables import AmbiguityError
 
 pytestmark = pytest.mark.filterwarnings("ignore::depotlab.core.errors.ReadingWarning")
 
@@ -69,9 +70,9 @@ def test_one_batch_may_be_said_to_be_in_fractions():
 def test_a_young_batch_may_be_near_one_percent_and_a_finished_one_is_asked_about():
     young = pd.DataFrame({"formulation": "A", "time_days": [0.25, 1, 3, 7], "release_pct": [0.2, 0.4, 0.7, 0.9]})
     with pytest.warns(ReadingWarning, match="read as percent"):
-        assert read_measurements(young, are_running=True).release_pct.max() == 0.9
+        assert read_release(young, are_running=True).release_pct.max() == 0.9
     with pytest.raises(AmbiguityError, match="fractions"):
-        read_measurements(young.assign(time_days=[1, 7, 14, 28]), are_running=True)
+        read_release(young.assign(time_days=[1, 7, 14, 28]), are_running=True)
 
 
 @pytest.mark.parametrize(
@@ -111,7 +112,7 @@ def test_workings_are_no_batches(rows, names):
 
 def test_recipes_in_another_language_are_no_curves():
     found = read(text("Charge;Rührzeit (h);Beladung (%)|A;2;18,5|B;4;20|C;6;22"))
-    assert (found.release, len(found.recipes)) == (None, 3)
+    assert (len(found.experiment.release), len(found.experiment.batches)) == (0, 3)
 
 
 def test_close_curves_of_one_name_are_replicates():

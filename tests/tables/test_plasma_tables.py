@@ -4,7 +4,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from depotlab import InputError, Source, read_plasma, tables
+from depotlab import InputError, Source, experiment, read_plasma, tables
 from depotlab.core.errors import ReadingWarning
 from depotlab.tables import AmbiguityError, workbook_bytes
 
@@ -111,10 +111,10 @@ def test_a_workbook_of_release_and_plasma_gives_each_as_what_it_is(sheet, level,
     plasma = pd.DataFrame({"Day": [1, 2], "Plasma (ng/mL)": [level, 4]})
     release = pd.DataFrame({"Day": [1, 2], "A (%)": [10, 20]})
     source = Source(workbook_bytes({"PK": plasma, "In vitro": release}), "study.xlsx", sheet=sheet)
-    understood = tables.read(source)
+    understood = experiment.read(source)
     assert understood.summary().lead == f"Found 1 curve with 2 points{found}."
     assert '"PK"' in " ".join(understood.notes)
-    assert understood.measurements().release_pct.tolist() == [10, 20]
+    assert understood.measurements().release.release_pct.tolist() == [10, 20]
     with pytest.warns(ReadingWarning, match='"PK" is not read'):
         assert tables.read_release(source).release_pct.tolist() == [10, 20]
 

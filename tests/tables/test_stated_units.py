@@ -5,7 +5,8 @@ import pytest
 from sheets import means, text, workbook
 
 from depotlab import InputError, Source, read_formulations, read_release
-from depotlab.tables import AmbiguityError, read
+from depotlab.experiment import read
+from depotlab.tables import AmbiguityError
 from depotlab.tables.headers.units import Kind, unit_named
 
 pytestmark = pytest.mark.filterwarnings("ignore::depotlab.core.errors.ReadingWarning")
@@ -242,7 +243,7 @@ def test_a_recipes_odd_unit_is_asked_about(header):
 def test_a_qualifier_makes_a_column_the_laboratorys_own(header):
     found = read(text(f"Batch,Drug,{header}|A,risperidone,4"))
     name = header.strip('"')
-    assert list(found.recipes) == ["formulation", "drug", name]
+    assert list(found.experiment.batches) == ["formulation", "drug", name]
     assert any(f'"{name}" is kept as a column of your own' in note for note in found.notes)
 
 

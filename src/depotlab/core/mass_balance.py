@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from depotlab.core.arrays import Floats
-from depotlab.core.columns import numbers_of
 
 RATIO, LOADING, ENCAPSULATION = TIED = ("drug_polymer_ratio", "loading_pct", "encapsulation_pct")
 
@@ -35,12 +34,3 @@ def moved_together(recipe: pd.DataFrame, changed: pd.DataFrame, name: str) -> pd
     if name == LOADING:
         return changed.assign(drug_polymer_ratio=drug_polymer_ratio(loading, discrepancy * encapsulation))
     return changed.assign(loading_pct=np.minimum(discrepancy * loading_pct(ratio, encapsulation), 100))
-
-
-def with_loading(recipes: pd.DataFrame) -> pd.DataFrame:
-    """With each missing loading worked out, where the ratio and encapsulation give it."""
-    ratio, loading, encapsulation = (numbers_of(recipes, name) for name in TIED)
-    gaps = np.isnan(loading) & (ratio >= 0) & (encapsulation >= 0) & (encapsulation <= 100)
-    if not gaps.any():
-        return recipes
-    return recipes.assign(loading_pct=np.where(gaps, loading_pct(ratio, encapsulation), loading))

@@ -46,6 +46,10 @@ class Result(ABC):
         """Keys of the JSON form beside `table`, `notes` and `version`: numbers, text, arrays or tables."""
         return {}
 
+    def saved_tables(self) -> Mapping[str, pd.DataFrame]:
+        """For a result that is itself data: all that its workbook holds, with the table for a CSV file first."""
+        return {}
+
     def to_dict(self) -> dict[str, Any]:
         """The JSON form, in plain Python values."""
         whole = {**self.facts(), "table": self.to_frame(), "notes": self.summary().notes}

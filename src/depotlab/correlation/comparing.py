@@ -1,21 +1,24 @@
 """From a table of lots to verdicts of similarity, in vitro and, with a correlation, in the body."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
 from depotlab.core.errors import InputError
 from depotlab.core.files import PathLike
+from depotlab.experiment import Data, experiment_of
 from depotlab.similarity import Comparison, compare_profiles
-from depotlab.tables import TableSource, read_measurements
+from depotlab.similarity.choosing import sides_of
+from depotlab.similarity.lots import as_names
 
 if TYPE_CHECKING:
     from depotlab.correlation import Correlation
 
 
 def compare(
-    release: TableSource,
+    release: Data,
     reference: str | Sequence[str],
     test: str | Sequence[str] | None = None,
     rule: str = "ema",
@@ -61,10 +64,12 @@ def compare(
         raise InputError(
             "Partial AUCs and the power of a study need a correlation. `depotlab ivivc --save` writes one."
         )
+    experiment = experiment_of(release=release)
+    sides = sides_of(experiment.curves, as_names(reference), None if test is None else as_names(test))
     comparison = compare_profiles(
-        read_measurements(release),
-        reference,
-        test,
+        experiment.named_release,
+        sides.reference,
+        sides.tests,
         rule,
         times_days=times_days,
         interpolate=interpolate,
@@ -72,6 +77,7 @@ def compare(
         resamples=resamples,
         seed=seed,
     )
+    comparison = replace(comparison, reference_notes=(*sides.notes, *comparison.reference_notes))
     if correlation is None:
         return comparison
     from depotlab.correlation import Study, compared_in_body, load_correlation

@@ -6,18 +6,16 @@ from depotlab.core.errors import InputError
 from depotlab.core.files import PathLike
 from depotlab.core.result import Result
 from depotlab.core.scenarios import HasScenarios, Scenarios
+from depotlab.experiment import Data
 from depotlab.kinetics.fits import Fits
 from depotlab.kinetics.from_tables import read_curves
 from depotlab.plasma import Body, Levels, Regimen, plasma_levels
-from depotlab.tables import TableSource
 
 if TYPE_CHECKING:
     from depotlab.correlation import Correlation
 
 
-def plasma_level(
-    release: HasScenarios | TableSource, body: "Body | Correlation | PathLike", regimen: Regimen
-) -> Levels:
+def plasma_level(release: HasScenarios | Data, body: "Body | Correlation | PathLike", regimen: Regimen) -> Levels:
     """Work out the plasma concentration that a depot gives, after one dose or several.
 
     Args:

@@ -2,32 +2,29 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 
-from depotlab.core.curves import curves_of
+import pandas as pd
+
+from depotlab.core.conditions import condition_keys
 from depotlab.core.errors import InputError
 from depotlab.correlation import LevelA, correlate
+from depotlab.experiment import Data, Experiment, experiment_of
+from depotlab.experiment.usual import condition_question, under_one_test
 from depotlab.plasma import Body
 from depotlab.similarity.lots import as_names
-from depotlab.tables import (
-    AmbiguityError,
-    Source,
-    TableSource,
-    as_source,
-    read_formulations,
-    read_measurements,
-    read_plasma,
-)
+from depotlab.tables import AmbiguityError, Source, as_source
 from depotlab.tables.plasma import likely_release_sheets
 
 
 def ivivc(
-    release: TableSource,
-    plasma: TableSource,
+    release: Data,
+    plasma: Data,
     body: Body | None = None,
     *,
     reference: str | Sequence[str] | None = None,
     depot_mg: float | None = None,
-    formulations: TableSource | None = None,
+    formulations: Data | None = None,
     time_map: str = "auto",
 ) -> LevelA:
     """Fit and validate a level A correlation between release in vitro and absorption in the body.
@@ -50,11 +47,26 @@ def ivivc(
         >>> depotlab.ivivc(release, "examples/simulated_ivivc_plasma.csv", reference="IV").valid
         True
     """
-    _check_sheet_is_named(as_source(release), as_source(plasma))
-    curves = list(curves_of(read_measurements(release)).values())
+    if not isinstance(release, Experiment) and not isinstance(plasma, Experiment):
+        _check_sheet_is_named(as_source(release), as_source(plasma))
+    experiment = experiment_of(formulations, release, plasma)
+    chosen = under_one_test(experiment.curves.values())
+    curves = [replace(curve, name=curve.batch) for curve in chosen.curves]
+    _check_one_condition(experiment.plasma)
     references = [] if reference is None else as_names(reference)
-    doses_mg = {} if formulations is None else _doses_mg(formulations)
-    return correlate(curves, read_plasma(plasma), body, references, depot_mg, doses_mg, time_map)
+    doses_mg = _doses_mg(
+        experiment.batches, is_needed=formulations is not None and not isinstance(formulations, Experiment)
+    )
+    result = correlate(curves, experiment.plasma, body, references, depot_mg, doses_mg, time_map)
+    return replace(result, notes=(*chosen.notes, *result.notes))
+
+
+def _check_one_condition(samples: pd.DataFrame) -> None:
+    """A drug and its metabolite are two studies, and nothing says which of them the user means."""
+    for key in condition_keys(samples):
+        is_mixed = samples.groupby("formulation")[key].nunique(dropna=False).gt(1).any()
+        if is_mixed or (key == "analyte" and samples[key].nunique() > 1):
+            raise condition_question("The plasma table", key, samples[key].dropna())
 
 
 def _check_sheet_is_named(release: Source, plasma: Source) -> None:
@@ -68,9 +80,9 @@ def _check_sheet_is_named(release: Source, plasma: Source) -> None:
         raise AmbiguityError(question, "sheet", tuple(others))
 
 
-def _doses_mg(formulations: TableSource) -> dict[str, float]:
-    recipes = read_formulations(formulations)
-    if "dose_mg" not in recipes or recipes["dose_mg"].dtype.kind not in "fi" or (recipes["dose_mg"] <= 0).any():
-        raise InputError(f"{as_source(formulations).label} needs a dose_mg column of numbers above 0.")
-    stated = recipes.dropna(subset="dose_mg")
-    return dict(zip(stated["formulation"], stated["dose_mg"], strict=True))
+def _doses_mg(recipes: pd.DataFrame, is_needed: bool) -> dict[str, float]:
+    keys = [key for key in recipes.select_dtypes("number") if key in ("dose_mg", "Dose (mg)")]
+    if (is_needed and not keys) or (keys and (recipes[keys[0]] <= 0).any()):
+        raise InputError("The formulations table needs a dose_mg column of numbers above 0.")
+    stated = recipes.dropna(subset=keys[:1])
+    return dict(zip(stated["formulation"], stated[keys[0]], strict=True)) if keys else {}

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Discriminator, Field, Tag, ValidationError, model_validator
 
+from depotlab.core.columns import Role
 from depotlab.core.curves import Curve
 from depotlab.core.errors import InputError, unknown_choice
 from depotlab.core.files import PathLike
@@ -19,6 +20,7 @@ from depotlab.design.linked import linked_paths, with_links_read
 from depotlab.design.plasma_window import LevelJudge, PlasmaWindow
 from depotlab.design.strict import Days, Percent, Strict
 from depotlab.design.target import Goal, Target, Window
+from depotlab.experiment.forms import DosageForm
 from depotlab.similarity import SIMILAR_F2
 from depotlab.similarity.rules import MIN_POINTS, NEARLY_DONE_PCT
 
@@ -30,6 +32,7 @@ EXAMPLE_BRIEF = """\
 # A design brief. Run it with: depotlab design THIS.toml
 drug = "risperidone"    # or: smiles = "..."
 batches = 4             # how many recipes to propose
+# dosage_form = "rod"   # microspheres, rod, gel or other; by default, that of your batches
 # allow_outside_data = true    # let inputs leave the range that the model was trained on
 # specification = "spec.csv"   # take windows from the table that `depotlab spec --out` wrote
 
@@ -197,6 +200,7 @@ class Brief(Strict):
 
     drug: str | None = None
     smiles: str | None = None
+    dosage_form: DosageForm | None = None
     batches: Annotated[int, Field(ge=1, le=24)] = 4
     allow_outside_data: bool = False
     window: list[Window] = Field([], max_length=MAX_DEMANDS)
@@ -233,6 +237,11 @@ class Brief(Strict):
     def windows(self) -> list[Window]:
         """The windows given and those of steady release, by day."""
         return sorted([*self.window, *(self.steady.windows() if self.steady else [])], key=lambda window: window.day)
+
+    @property
+    def roles(self) -> dict[str, Role]:
+        """What may vary is a setting, and what has a goal is an outcome."""
+        return {**dict.fromkeys(self.vary, Role.SETTING), **{goal.column: Role.OUTCOME for goal in self.goal}}
 
     def to_toml(self) -> str:
         """The text of a file that reads back as this brief."""

@@ -9,9 +9,9 @@ import pandas as pd
 
 from depotlab.core import mass_balance
 from depotlab.core.arrays import Bools, Floats
-from depotlab.core.columns import numbers_of
+from depotlab.core.columns import Role, numbers_of
 from depotlab.core.errors import InputError
-from depotlab.core.formulations import DESCRIPTORS, POLYMER_FIGURES, QUANTITIES, label_of
+from depotlab.core.formulations import DESCRIPTORS, POLYMER_FIGURES, QUANTITIES
 from depotlab.core.learning.encoding import Encoder, Input, NumberInput
 from depotlab.core.mass_balance import ENCAPSULATION, LOADING, RATIO
 from depotlab.core.result import cell_text, listed
@@ -20,7 +20,11 @@ from depotlab.design.open_ranges import with_both_ends
 from depotlab.design.settings import Dial, Setting, Switch, checked_choices, setting_of
 from depotlab.design.shelf import polymer_shelf
 from depotlab.design.subject import PROTEIN_FIGURES, TEST_TOLERANCES
-from depotlab.model.default.columns import input_columns, outcome_columns
+from depotlab.experiment.derived import figures_of, own_sources
+from depotlab.experiment.forms import DosageForm
+from depotlab.experiment.observations import Observations
+from depotlab.experiment.roles import known_role
+from depotlab.model.default.model import Model
 from depotlab.model.protocols import CurveModel
 
 
@@ -54,13 +58,19 @@ class Candidates:
     fixed: Mapping[str, Any]
     derived: str
     """Of loading and the drug-to-polymer ratio, the one that follows from the other."""
+    followers: Sequence[str]
+    """Other figures that follow from the settings, as the ratio does from two masses."""
+    form: DosageForm
     loadings: Choices | None
     limits: Sequence[Limit]
     notes: Sequence[str]
 
     @classmethod
-    def of(cls, brief: Brief, subject: Mapping[str, Any], model: CurveModel, batches: pd.DataFrame) -> "Candidates":
-        """`batches` are the laboratory's own recipes."""
+    def of(
+        cls, brief: Brief, subject: Mapping[str, Any], model: CurveModel, observations: Observations, form: DosageForm
+    ) -> "Candidates":
+        """`observations` are of the laboratory's own batches."""
+        batches = observations.table
         closed, notes = with_both_ends(brief.vary, model.encoder, batches)
         vary = checked_choices(closed, model, batches)
         shelf = polymer_shelf(vary, model.encoder, batches)
@@ -75,19 +85,23 @@ class Candidates:
             if item not in settings:
                 fixed |= {name: values[0] for name, values in item.columns_at(np.zeros(1)).items()}
 
-        derived = RATIO if LOADING in vary and RATIO not in vary else LOADING
-        held = _held_values(brief, model, batches, settled={*vary, *shelf, *fixed, derived})
+        is_set_by_loading = LOADING in vary or (form == DosageForm.ROD and LOADING in observations.keys(Role.SETTING))
+        derived = RATIO if is_set_by_loading and RATIO not in vary else LOADING
+        settled = {*vary, *shelf, *fixed, derived}
+        held = _held_values(brief, model, observations, form, settled)
+        sample = {name: values[0] for item in all_settings for name, values in item.columns_at(np.zeros(1)).items()}
+        held, followers = _without_restated(held, sample, settled)
         usual_test = {name: subject[name] for name in TEST_TOLERANCES if name in subject}
         unasked = held | {name: value for name, value in usual_test.items() if getattr(brief.test, name) is None}
         if unasked:
-            values = ", ".join(f"{label_of(name)} {cell_text(value)}" for name, value in unasked.items())
+            values = ", ".join(f"{form.label(name)} {cell_text(value)}" for name, value in unasked.items())
             notes.append(f"Held at typical values: {values}.")
 
         # The default model's physics reaches beyond the polymers that it was trained on.
         physical = {"polymer", *POLYMER_FIGURES} if model.kind == "default" else set()
         limited = set() if brief.allow_outside_data else {*vary, *POLYMER_FIGURES, derived} - physical
         limits = [_limit(item, batches) for item in model.encoder.inputs if item.name in limited]
-        return cls(settings, fixed | held, derived, vary.get(LOADING), limits, notes)
+        return cls(settings, fixed | held, derived, followers, form, vary.get(LOADING), limits, notes)
 
     def recipes_at(self, positions: Floats) -> pd.DataFrame:
         """One recipe for each row, whether or not it `is_allowed`."""
@@ -114,11 +128,14 @@ class Candidates:
         return self.balanced(recipes)
 
     def balanced(self, recipes: pd.DataFrame) -> pd.DataFrame:
-        """With the derived figure worked out, where encapsulation is an aim."""
+        """With the derived figures worked out. The mass balance needs an aim for encapsulation, but for a rod."""
+        if self.followers:
+            sources = recipes.drop(columns=list(self.followers), errors="ignore")
+            recipes = figures_of(sources, np.full(len(recipes), self.form, object)).table
         other = LOADING if self.derived == RATIO else RATIO
-        if other not in recipes or ENCAPSULATION not in recipes:
+        if other not in recipes or (ENCAPSULATION not in recipes and self.form != DosageForm.ROD):
             return recipes
-        given = numbers_of(recipes, other), numbers_of(recipes, ENCAPSULATION)
+        given = numbers_of(recipes, other), numbers_of(recipes, ENCAPSULATION, 100)
         if self.derived == RATIO:
             return recipes.assign(drug_polymer_ratio=mass_balance.drug_polymer_ratio(*given).round(4))
         return recipes.assign(loading_pct=mass_balance.loading_pct(*given).round(2))
@@ -152,7 +169,7 @@ class Candidates:
         return [limit for limit in self.limits if limit.name in recipes]
 
     def _keeps_balance(self, recipes: pd.DataFrame) -> Bools:
-        if self.derived == RATIO:
+        if self.derived == RATIO and self.form in (DosageForm.MICROSPHERES, DosageForm.ROD):
             return np.asarray(numbers_of(recipes, RATIO, np.inf) <= QUANTITIES[RATIO].high)
         if self.loadings is None:
             return np.ones(len(recipes), bool)
@@ -162,20 +179,48 @@ class Candidates:
         return np.array(allows(loadings, recipes[LOADING]), bool)
 
 
-def _held_values(brief: Brief, model: CurveModel, batches: pd.DataFrame, settled: set[str]) -> dict[str, Any]:
+def _held_values(
+    brief: Brief, model: CurveModel, observations: Observations, form: DosageForm, settled: set[str]
+) -> dict[str, Any]:
     """A value for every other input. The default model predicts outcomes instead, and another drug's figures
     would be no guess at this one's."""
+    batches = observations.table
     names = list(model.encoder.names)
     if model.kind == "default":
-        outcomes = outcome_columns([*names, *batches], [goal.column for goal in brief.goal])
-        names = [name for name in (*names, *input_columns(batches)) if name not in outcomes]
+        roles = {**_trained_roles(model, form), **observations.roles, **brief.roles}
+        names = [name for name in (*names, *observations.inputs) if roles[name] in (Role.SETTING, Role.CONDITION)]
     if LOADING in brief.vary or (model.kind != "default" and {RATIO, LOADING} & set(names)):
         names += [RATIO, ENCAPSULATION]
-    names = [name for name in names if name not in {*settled, *DESCRIPTORS, *PROTEIN_FIGURES}]
-    if "polymer" in names and "polymer_mw_kda" in brief.vary:
-        names.remove("polymer")
-    values = {name: _typical(name, model.encoder, batches) for name in names}
+    unheld = {*settled, *DESCRIPTORS, *PROTEIN_FIGURES, "dosage_form", "storage_condition"}
+    # What the form lacks is not taken from the training data.
+    unheld |= set(form.lacks) - set(observations.keys(Role.SETTING))
+    if form in (DosageForm.GEL, DosageForm.OTHER):
+        unheld |= {RATIO, LOADING} - set(observations.keys(Role.SETTING))
+    if "polymer_mw_kda" in brief.vary:
+        unheld.add("polymer")
+    values = {name: _typical(name, model.encoder, batches) for name in names if name not in unheld}
     return {name: value for name, value in values.items() if value is not None}
+
+
+def _trained_roles(model: CurveModel, form: DosageForm) -> dict[str, Role]:
+    roles = {name: known_role(name, form) for name in model.encoder.names}
+    outcomes = model.remembered.outcomes if isinstance(model, Model) and model.remembered is not None else ()
+    return roles | dict.fromkeys(outcomes, Role.OUTCOME)
+
+
+def _without_restated(
+    held: dict[str, Any], sample: Mapping[str, Any], settled: set[str]
+) -> tuple[dict[str, Any], list[str]]:
+    """The values to hold, and the figures that follow. Of a figure and its sources, the brief's choice leads."""
+    followers = []
+    dropped = set()
+    for figure, sources in own_sources(pd.DataFrame([{**held, **sample}])).items():
+        if figure in settled:
+            dropped |= set(sources)
+        else:
+            dropped.add(figure)
+            followers.append(figure)
+    return {name: value for name, value in held.items() if name not in dropped}, followers
 
 
 def _typical(name: str, encoder: Encoder, batches: pd.DataFrame) -> Any:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from depotlab.core.arrays import Floats
+from depotlab.core.columns import Role
 from depotlab.core.curves import Curve
 from depotlab.core.errors import InputError, unknown_choice
 from depotlab.core.files import PathLike
@@ -19,12 +20,14 @@ from depotlab.design.candidates import Candidates
 from depotlab.design.draws import Outlook
 from depotlab.design.subject import differences, subject_of
 from depotlab.design.target import Target
-from depotlab.experiment.inputs import agreed_values, read_measured, read_recipes, release_table
+from depotlab.experiment import Data, Experiment, experiment_of
+from depotlab.experiment.forms import DosageForm, form_suggested_by
+from depotlab.experiment.observations import Observations, agreed_values
+from depotlab.experiment.statuses import Status
+from depotlab.experiment.usual import with_batch_names
 from depotlab.model.default.model import Model
-from depotlab.model.default.request import Request
 from depotlab.model.kinds import curve_model
 from depotlab.model.protocols import CurveModel
-from depotlab.tables import TableSource
 
 MAX_BATCHES = 1_000
 _REFERENCE_WORDS = re.compile(r"(?<![a-z])(rld|ref|reference|innovator|originator)(?![a-z])", re.I)
@@ -37,9 +40,8 @@ class Programme:
     brief: Brief
     target: Target
     model: CurveModel
-    batches: pd.DataFrame
-    """A row for each of the laboratory's batches that has a recipe or a curve."""
-    curves: Mapping[str, Curve]
+    observations: Observations
+    """Of the laboratory's own batches."""
     differences: list[str]
     """For each batch, why it is not judged against the target, if it is not."""
     reference: Curve | None
@@ -52,41 +54,45 @@ class Programme:
     def of(
         cls,
         brief: Brief | Mapping[str, Any] | PathLike,
-        formulations: TableSource | None,
-        measured: TableSource | None,
+        formulations: Data | None,
+        measured: Data | None,
         model: CurveModel | PathLike | None,
     ) -> "Programme":
         """Read and check all four."""
         asked = read_brief(brief)
         chosen = curve_model(model)
-        recipes = pd.DataFrame({"formulation": []}, dtype=str) if formulations is None else read_recipes(formulations)
-        all_curves = read_measured(measured, recipes["formulation"])
-        if max(len(recipes), len(all_curves)) > MAX_BATCHES:
+        everything = _with_briefs_word(experiment_of(formulations, measured, are_running=True), asked)
+        if max(len(everything.batches), len(everything.curves)) > MAX_BATCHES:
             raise InputError(f"There are more than {MAX_BATCHES:,} batches, the limit for a design. Give fewer.")
-        lots = _reference_lots(asked, recipes, all_curves)
-        own_curves = {name: curve for name, curve in all_curves.items() if name not in lots}
-        request = Request.of(recipes[~recipes["formulation"].isin(lots)].reset_index(drop=True), own_curves)
-        batches = _with_usual_test(request.table, asked)
 
-        subject = subject_of(asked, chosen.encoder, batches)
-        marks = differences(subject, batches)
-        reference_name = asked.reference.formulation if asked.reference else None
-        marks = [
-            "reference" if name == reference_name else mark for name, mark in zip(request.names, marks, strict=True)
-        ]
+        lots = _reference_lots(asked, everything)
+        experiment = everything.only({*everything.batches["formulation"], *everything.release["formulation"]} - {*lots})
+        observations = Observations.of(experiment)
+        observations = observations.with_table(_with_usual_test(observations.table, asked))
+        subject = subject_of(asked, chosen.encoder, observations)
+        named_curves = with_batch_names(everything.curves)
         programme = cls(
             brief=asked,
-            target=asked.target(all_curves),
+            target=asked.target(named_curves),
             model=chosen,
-            batches=batches,
-            curves=request.curves,
-            differences=marks,
-            reference=asked.reference.whole_curve(all_curves) if asked.reference else None,
+            observations=observations,
+            differences=_reasons_not_to_judge(asked, subject, experiment, observations),
+            reference=asked.reference.whole_curve(named_curves) if asked.reference else None,
             reference_lots=lots,
-            candidates=Candidates.of(asked, subject, chosen, batches),
+            candidates=Candidates.of(asked, subject, chosen, observations, _form_of(asked, experiment)),
         )
         programme._check_goals()
         return programme
+
+    @property
+    def batches(self) -> pd.DataFrame:
+        """A row for each of the laboratory's batches that has a recipe or a curve, and for each further curve."""
+        return self.observations.table
+
+    @property
+    def curves(self) -> Mapping[str, Curve]:
+        """By the names of their rows."""
+        return self.observations.curves
 
     @property
     def is_first_round(self) -> bool:
@@ -105,15 +111,8 @@ class Programme:
 
     def predict(self, recipes: pd.DataFrame, with_batches: bool = True) -> Prediction:
         """Named `recipes`, from all that is measured. It is quicker without the laboratory's batches' own curves."""
-        table = pd.concat([recipes, self.batches], ignore_index=True) if len(recipes) else self.batches
-        days = np.unique(self.target.days)
-        release = release_table(self.curves.values())
-        if isinstance(self.model, Model):
-            settings = [name for name in self.brief.vary if name in table]
-            return self.model.predict_read(
-                table, days, release, use=settings, asked=None if with_batches else len(recipes)
-            )
-        return self.model.predict(table, days, release)
+        asked = self.observations.asking(recipes.assign(dosage_form=self.candidates.form), with_batches)
+        return self.model.predict_observed(asked, np.unique(self.target.days))
 
     def outlook(self, recipes: pd.DataFrame) -> Outlook:
         """For recipes that have no names yet."""
@@ -139,15 +138,49 @@ class Programme:
                 raise InputError(f"No measured batch has a number for {goal.column}: add it to their recipes. {hint}")
 
 
-def _reference_lots(brief: Brief, recipes: pd.DataFrame, curves: Mapping[str, Curve]) -> list[str]:
+def _with_briefs_word(experiment: Experiment, brief: Brief) -> Experiment:
+    """The brief settles roles, and the form of the batches that state none."""
+    batches = experiment.batches
+    if brief.dosage_form:
+        stated = (
+            batches["dosage_form"].astype(object)
+            if "dosage_form" in batches
+            else pd.Series(index=batches.index, dtype=object)
+        )
+        batches = batches.assign(dosage_form=stated.where(stated.notna(), brief.dosage_form))
+    return experiment.revised(batches=batches, roles=brief.roles)
+
+
+def _form_of(brief: Brief, experiment: Experiment) -> DosageForm:
+    if brief.dosage_form:
+        return brief.dosage_form
+    return experiment.form if len(experiment.batches) else form_suggested_by(brief.roles)
+
+
+def _reasons_not_to_judge(
+    brief: Brief, subject: Mapping[str, Any], experiment: Experiment, observations: Observations
+) -> list[str]:
+    """For each row; empty where it is judged."""
+    failed = set(experiment.batches["formulation"][experiment.statuses == Status.FAILED]) - observations.curves.keys()
+    reasons = dict.fromkeys(failed, "not made")
+    if brief.reference and brief.reference.formulation:
+        reasons[brief.reference.formulation] = "reference"
+    found = differences(subject, observations)
+    return [reasons.get(name, reason) for name, reason in zip(observations.names, found, strict=True)]
+
+
+def _reference_lots(brief: Brief, experiment: Experiment) -> list[str]:
     """The brief's reference and curves named like it, or like any reference, unless they have a recipe.
 
     A reference with a recipe is also someone else's where no other batch is of its study.
     """
-    about_the_drug = [*IDENTIFIERS, *DESCRIPTORS, *CONDITIONS, *OUTCOMES, "enhancer_pct"]
-    has_recipe = recipes.drop(columns=about_the_drug, errors="ignore").notna().any(axis=1)
+    recipes = experiment.batches
+    about_the_drug = [*IDENTIFIERS, *DESCRIPTORS, *OUTCOMES, "dosage_form"]
+    settings = [key for key in experiment.keys(Role.SETTING) if key not in about_the_drug]
+    has_recipe = recipes[settings].notna().any(axis=1)
     own = set(recipes["formulation"][has_recipe])
     reference = (brief.reference and brief.reference.formulation) or ""
+    reference = experiment.curves[reference].batch if reference in experiment.curves else reference
 
     if "study" in recipes and recipes["study"].nunique() > 1:
         is_alone = recipes["study"].notna() & ~recipes["study"].duplicated(keep=False)
@@ -159,7 +192,7 @@ def _reference_lots(brief: Brief, recipes: pd.DataFrame, curves: Mapping[str, Cu
     stems = {stem(reference)} - {stem(name) for name in own} - {""}
     return [
         name
-        for name in curves
+        for name in experiment.release["formulation"].unique()
         if name not in own and (name == reference or stem(name) in stems or _REFERENCE_WORDS.search(name))
     ]
 

@@ -22,8 +22,10 @@ from depotlab.design.screening import screening_round
 from depotlab.design.search import sampled_recipes, shortlist
 from depotlab.design.standing import Standing, advice_table
 from depotlab.design.target import Target
+from depotlab.experiment import Data
+from depotlab.experiment.forms import DosageForm, forms_of, main_form
+from depotlab.experiment.statuses import Status
 from depotlab.model.protocols import CurveModel
-from depotlab.tables import TableSource
 
 UNLIKELY = 0.1
 
@@ -75,9 +77,10 @@ class Design(Result):
         }
 
     def summary(self) -> Summary:
-        inputs = self.recipes.drop(columns=["smiles", "pass_probability"], errors="ignore")
+        inputs = self.recipes.drop(columns=["smiles", "status", "pass_probability"], errors="ignore")
         is_same = np.array([len(inputs) > 1 and inputs[name].nunique() == 1 for name in inputs])
-        labelled = inputs.rename(columns=lambda name: f"Aim: {label_of(name)}" if name in OUTCOMES else label_of(name))
+        form = main_form(forms_of(self.recipes))
+        labelled = inputs.rename(columns=lambda name: "Aim: " * (name in form.outcomes) + form.label(name))
         varying = labelled.loc[:, ~is_same]
         varying.insert(1, "Chance of passing", self.recipes["pass_probability"].map(chance_text))
         varying.insert(2, "Why", self.reasons)
@@ -117,8 +120,8 @@ class Design(Result):
 
 def design_batches(
     brief: Brief | Mapping[str, Any] | PathLike,
-    formulations: TableSource | None = None,
-    measured: TableSource | None = None,
+    formulations: Data | None = None,
+    measured: Data | None = None,
     model: CurveModel | PathLike | None = None,
     *,
     seed: int = 0,
@@ -167,13 +170,14 @@ def design_batches(
 
     prediction = programme.predict(recipes)
     met = Outlook.of(target, recipes, prediction).met(stating_seed)
-    shown = recipes.drop(columns=list(DESCRIPTORS), errors="ignore") if "smiles" in recipes else recipes
     own_curves = {name: curve for name, curve in prediction.measured.items() if name != _reference_name(programme)}
     # A proposal lacks its outcomes as a matter of course.
     model_notes = [note for note in prediction.notes if not note.startswith("Not given")]
     return Design(
         target=target,
-        recipes=shown.assign(pass_probability=met.all(axis=2).mean(axis=1)),
+        recipes=_for_the_bench(recipes, programme.candidates.form).assign(
+            pass_probability=met.all(axis=2).mean(axis=1)
+        ),
         is_screening=programme.is_first_round,
         reasons=tuple(reasons),
         prediction=replace(prediction.of(recipes["formulation"]), measured=own_curves),
@@ -182,6 +186,15 @@ def design_batches(
         batches=standing.table,
         notes=(*programme.candidates.notes, *limit_notes, *_cautions(programme, standing, recipes), *model_notes),
     )
+
+
+def _for_the_bench(recipes: pd.DataFrame, form: DosageForm) -> pd.DataFrame:
+    """It reads back as recipes of that form, and its aims do not pass for measurements."""
+    if "smiles" in recipes:
+        recipes = recipes.drop(columns=list(DESCRIPTORS), errors="ignore")
+    if form != DosageForm.MICROSPHERES or main_form(forms_of(recipes)) != form:
+        recipes = recipes.assign(dosage_form=str(form))
+    return recipes.assign(status=str(Status.PLANNED)) if set(form.outcomes) & set(recipes) else recipes
 
 
 def _reference_name(programme: Programme) -> str | None:
@@ -219,6 +232,8 @@ def _cautions(programme: Programme, standing: Standing, recipes: pd.DataFrame) -
         notes.append("Running batches are forecast from their own points, by the shipped model.")
     if "unclear" in advice:
         notes.append('"unclear": a day of the target or a goal was not measured, and the rest leaves it open.')
+    if "not made" in advice:
+        notes.append('"not made": its status says that it failed.')
     if advice & {"other drug", "other test"}:
         notes.append("Batches of another drug or test are learned from, but not judged against the target.")
     plasma = programme.brief.plasma
@@ -227,7 +242,7 @@ def _cautions(programme: Programme, standing: Standing, recipes: pd.DataFrame) -
         notes.append("Plasma levels are means after one dose. The chances take the correlation as exact.")
     if programme.reference_lots:
         notes.append(f"Taken as reference lots, and not as your batches: {listed(programme.reference_lots)}.")
-    aims = [label_of(name) for name in OUTCOMES if name in recipes]
+    aims = [label_of(name) for name in programme.candidates.form.outcomes if name in recipes]
     if aims:
         notes.append(f"These are aims for the process, and the chances take them as met: {listed(aims)}.")
     return notes

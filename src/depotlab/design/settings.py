@@ -16,8 +16,8 @@ from depotlab.core.learning.encoding import NumberInput
 from depotlab.core.mass_balance import ENCAPSULATION, TIED
 from depotlab.design.brief import Choices, Range
 from depotlab.design.shelf import polymer_key
+from depotlab.experiment import read_formulations
 from depotlab.model.protocols import CurveModel
-from depotlab.tables import read_formulations
 from depotlab.tables.headers.header import header_of
 
 ALWAYS_KNOWN = ("polymer", *POLYMER_FIGURES, "method", *TIED)

@@ -18,9 +18,9 @@ from depotlab.design.programme import Programme
 from depotlab.design.search import sampled_recipes, shortlist
 from depotlab.design.settings import Dial, Setting
 from depotlab.design.standing import Standing
-from depotlab.experiment.inputs import row_named
+from depotlab.experiment import Data
+from depotlab.experiment.observations import row_named
 from depotlab.model.protocols import CurveModel
-from depotlab.tables import TableSource
 
 DIAL_STEPS = 31
 MAX_OPTIONS = 60
@@ -114,8 +114,8 @@ class DesignSpace(Result):
 
 def design_space(
     brief: Brief | Mapping[str, Any] | PathLike,
-    formulations: TableSource | None,
-    measured: TableSource | None,
+    formulations: Data | None,
+    measured: Data | None,
     axes: Sequence[str],
     model: CurveModel | PathLike | None = None,
     *,

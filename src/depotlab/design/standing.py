@@ -14,7 +14,7 @@ from depotlab.core.result import chance_text
 from depotlab.design.draws import Outlook
 from depotlab.design.programme import Programme
 from depotlab.design.running import Advice, advise
-from depotlab.experiment.inputs import release_table
+from depotlab.experiment.training_set import release_table
 from depotlab.model.forecast import forecast
 from depotlab.similarity import compare_profiles
 from depotlab.similarity.rules import MIN_POINTS

@@ -1,5 +1,6 @@
 """Dk, and D where a curve shows a burst or a lag, from measured implants."""
 
+import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,10 +11,12 @@ import pandas as pd
 from depotlab.core.arrays import Floats
 from depotlab.core.checks import check_range
 from depotlab.core.curves import Curve, curves_of
-from depotlab.core.errors import InputError, unknown_choice
+from depotlab.core.errors import InputError, ReadingWarning, unknown_choice
 from depotlab.core.files import PathLike
 from depotlab.core.model_file import hash_tables
 from depotlab.core.result import Result, Summary, cell_text
+from depotlab.experiment import experiment_of
+from depotlab.experiment.usual import under_one_test
 from depotlab.implant.catalogue import Drug, in_excipient, usual_name
 from depotlab.implant.columns import numeric_columns
 from depotlab.implant.fitting import FittedImplant, fit_implant
@@ -23,7 +26,7 @@ from depotlab.implant.plausibility import check_rates
 from depotlab.implant.prediction import BAND_SCORE
 from depotlab.implant.storage import save_calibration
 from depotlab.implant.tube import PAPER_DIAMETER_MM, Tube
-from depotlab.tables import TableSource, as_source, read_measurements, read_table
+from depotlab.tables import TableSource, as_source, read_table
 
 MAX_IMPLANTS = 200
 # Until several implants show otherwise, they are taken to differ by 15%, with the weight of three.
@@ -153,9 +156,13 @@ def _measured_implants(tubes: Tube | TableSource, release: TableSource) -> Itera
     by_name = {"": tubes} if isinstance(tubes, Tube) else _tubes(tubes)
     heaviest_mg = max(tube.load_mg for tube in by_name.values())
     # Amounts are read against the heaviest load, and shown to be amounts by changing with it.
-    table = read_measurements(replace(source, dose_mg=heaviest_mg), are_running=True)
-    against_double = read_measurements(replace(source, dose_mg=2 * heaviest_mg), are_running=True)
-    is_in_amounts = not table["release_pct"].equals(against_double["release_pct"])
+    experiment = experiment_of(release=replace(source, dose_mg=heaviest_mg), are_running=True)
+    against_double = experiment_of(release=replace(source, dose_mg=2 * heaviest_mg), are_running=True)
+    is_in_amounts = not experiment.release["release_pct"].equals(against_double.release["release_pct"])
+    chosen = under_one_test(experiment.curves.values())
+    for note in chosen.notes:
+        warnings.warn(note, ReadingWarning, stacklevel=2)
+    table = experiment.release[experiment.named_release["formulation"].isin([curve.name for curve in chosen.curves])]
 
     names = table["formulation"]
     if "replicate" in table:

@@ -15,6 +15,7 @@ from depotlab.core.spread import NORMAL_SCORES, UPPER, Spread
 from depotlab.kinetics.lot_spread import log_reach
 from depotlab.kinetics.ranking import Ranking, ranking_of
 from depotlab.kinetics.time_map import Pair, Test, TimeMap, fit_map, from_zero, in_real_time, shared_levels
+from depotlab.kinetics.two_tests import two_tests
 
 MAPS = ("auto", "factor", "power")
 MAX_CURVES = 2_000
@@ -26,9 +27,7 @@ FEW_PAIRS = 3
 ASSAY_SD_PCT = 1.0
 # Two digits, so that "Lot 2C" stays a name.
 _DEGREES = r"\d\d(?:\.\d+)?"
-_HEATED = re.compile(
-    rf"(?P<name>.*?)(?:(?:^|[\s_,@/(-]+)(?P<celsius>{_DEGREES}) ?(?:°|deg)? ?C\)?| / (?P<bare>{_DEGREES}))", re.I
-)
+_HEATED = re.compile(rf"(?P<name>.*?)(?:^|[\s_,@/(-]+)(?P<celsius>{_DEGREES}) ?(?:°|deg)? ?C\)?", re.I)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,6 +41,7 @@ class Acceleration(Result):
     log_reach: Floats
     """How far the real time may be from the mapped one, in logs, at each of `LEVELS`."""
     ranking: Ranking
+    notes: tuple[str, ...] = ()
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -97,7 +97,7 @@ class Acceleration(Result):
     def summary(self) -> Summary:
         reached_pct = self.pairs["up_to_pct"].max()
         lead = f"{self._order_verdict()} {self._map_sentence()} {self._shape_verdict(reached_pct)}"
-        notes = self._cautions(reached_pct)
+        notes = [*self._cautions(reached_pct), *self.notes]
         tables = {"Pairs": self.pairs.dropna(axis="columns", how="all").round(2).rename(columns=_HEADERS)}
         new = [test.curve.name for test in self.tests if test.partner is None]
         if new:
@@ -170,21 +170,22 @@ def accelerate_curves(
     time_map: str = "auto",
     real_time_c: float = 37.0,
 ) -> Acceleration:
-    """Curves pair by name. An accelerated one has its temperature in its conditions, or in a name like "A 45 °C"."""
+    """Curves pair by batch. An accelerated one has its temperature in its conditions, or in a name like "A 45 °C"."""
     if time_map not in MAPS:
         raise unknown_choice("The map", time_map, MAPS)
     if len(accelerated) > MAX_CURVES:
         raise InputError(f"There are {len(accelerated):,} accelerated curves, and the limit is {MAX_CURVES:,}.")
     if not 0 <= real_time_c <= 100:
         raise InputError(f"real_time_c is {real_time_c:g}, expected 0 to 100 °C.")
-    tests = _tests(accelerated, real_time)
+    sides = two_tests(accelerated, real_time, real_time_c)
+    tests = _tests(sides.accelerated, sides.real_time)
     pairs = [Pair.of(test, test.partner) for test in tests if test.partner]
     is_arrhenius = _is_arrhenius(tests)
     chosen = _chosen_map(pairs, time_map, is_arrhenius, real_time_c)
     misses = np.array([pair.log_misses(chosen) for pair in pairs])
     reach = log_reach(misses, fitted=2 if is_arrhenius else 1)
     table = pd.DataFrame([_pair_figures(pair, chosen) for pair in pairs]).astype({"temperature_c": float})
-    return Acceleration(chosen, tests, table, reach, _ranking(pairs))
+    return Acceleration(chosen, tests, table, reach, _ranking(pairs), sides.notes)
 
 
 def _chosen_map(pairs: Sequence[Pair], kind: str, is_arrhenius: bool, real_time_c: float) -> TimeMap:
@@ -221,14 +222,14 @@ def _ranking(pairs: Sequence[Pair]) -> Ranking:
 
 
 def _tests(accelerated: Sequence[Curve], real_time: Sequence[Curve]) -> tuple[Test, ...]:
-    partners = {curve.name.casefold(): curve for curve in real_time}
+    partners = {curve.batch.casefold(): curve for curve in real_time}
     tests = []
     for curve in accelerated:
         if curve.time_days[-1] == 0:
             raise InputError(f'The accelerated curve "{curve.name}" has no point after time 0.')
-        heated = None if curve.name.casefold() in partners else _HEATED.fullmatch(curve.name)
-        name = heated["name"] if heated else curve.name
-        named_c = float(heated["celsius"] or heated["bare"]) if heated else None
+        heated = None if curve.batch.casefold() in partners else _HEATED.fullmatch(curve.batch)
+        name = heated["name"] if heated else curve.batch
+        named_c = float(heated["celsius"]) if heated else None
         partner = partners.get(name.casefold())
         # A lone real-time curve needs no name, if the accelerated one is alone too or is named only by its heat.
         if partner is None and len(real_time) == 1 and (len(accelerated) == 1 or not name):

@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from depotlab.core.curves import Curve, curves_of
+from depotlab.core.curves import Curve
 from depotlab.core.progress import Progress, silent
+from depotlab.experiment import Data, Experiment, experiment_of, read
 from depotlab.kinetics.accelerated import Acceleration, accelerate_curves
 from depotlab.kinetics.fits import Fits
 from depotlab.kinetics.fitting import fit_curves
 from depotlab.kinetics.law import Law
-from depotlab.tables import TableSource, read, read_measurements, read_release
 
 if TYPE_CHECKING:
     pass
 
 
 def fit(
-    release: TableSource,
+    release: Data,
     laws: str | Sequence[str | Law] | None = None,
     *,
     lag: bool = False,
@@ -52,13 +52,11 @@ def fit(
     return fit_curves(read_curves(release), laws, lag=lag, plateau=plateau, geometry=geometry, progress=progress)
 
 
-def accelerate(
-    accelerated: TableSource, real_time: TableSource, time_map: str = "auto", real_time_c: float = 37.0
-) -> Acceleration:
+def accelerate(accelerated: Data, real_time: Data, time_map: str = "auto", real_time_c: float = 37.0) -> Acceleration:
     """Find how much faster an accelerated test runs than real time, and convert its curves to real time.
 
     Args:
-        accelerated: Release in the accelerated test.
+        accelerated: Release in the accelerated test. One table with both tests may be given for both.
         real_time: Real-time release of at least one of those batches, under the same name.
         time_map: factor, power, or auto to choose.
         real_time_c: The real-time test's temperature in °C, for tests at several temperatures.
@@ -72,16 +70,22 @@ def accelerate(
         >>> round(result.facts()["factor"]), result.shapes_agree
         (8, True)
     """
-    release = read_measurements(accelerated)
-    # The template gives the temperature with the recipes.
-    recipes = None if "temperature_c" in release else read(accelerated).recipes
-    if recipes is not None and "temperature_c" in recipes:
-        release = release.merge(recipes[["formulation", "temperature_c"]], how="left")
-    fast = list(curves_of(release).values())
-    slow = list(curves_of(read_measurements(real_time)).values())
+    fast = list(_with_temperatures(accelerated).curves.values())
+    slow = list(experiment_of(release=real_time).curves.values())
     return accelerate_curves(fast, slow, time_map, real_time_c)
 
 
-def read_curves(release: TableSource) -> list[Curve]:
+def _with_temperatures(accelerated: Data) -> Experiment:
+    """The template gives the temperature with the recipes."""
+    experiment = experiment_of(release=accelerated)
+    if "temperature_c" in experiment.release:
+        return experiment
+    recipes = accelerated.batches if isinstance(accelerated, Experiment) else read(accelerated).experiment.batches
+    if "temperature_c" not in recipes or "test_type" in experiment.release:
+        return experiment
+    return experiment.revised(release=experiment.release.merge(recipes[["formulation", "temperature_c"]], how="left"))
+
+
+def read_curves(release: Data) -> list[Curve]:
     """The curves of a release table, measured or predicted."""
-    return list(curves_of(read_release(release)).values())
+    return list(experiment_of(release=release, takes_prediction=True).curves.values())

@@ -8,17 +8,17 @@ from depotlab.core.errors import InputError
 from depotlab.core.files import PathLike
 from depotlab.core.prediction import Prediction
 from depotlab.core.values import Values
-from depotlab.experiment.inputs import read_recipes
+from depotlab.experiment import Data, experiment_of
+from depotlab.experiment.observations import Observations
 from depotlab.model.default.model import Model
 from depotlab.model.kinds import model_for
 from depotlab.model.protocols import CurveModel, NormalisedCurveModel, TableModel
-from depotlab.tables import TableSource
 
 
 def predict(
-    formulations: TableSource,
+    formulations: Data,
     times_days: ArrayLike | None = None,
-    measured: TableSource | None = None,
+    measured: Data | None = None,
     model: CurveModel | TableModel | PathLike | None = None,
     duration_days: float | None = None,
     *,
@@ -45,21 +45,19 @@ def predict(
         >>> running.release_pct.round(-1).tolist()
         [20.0, 80.0]
     """
-    recipes = read_recipes(formulations)
-    chosen = model_for(model, recipes)
+    experiment = experiment_of(formulations, measured, are_running=True)
+    chosen = model_for(model, experiment.recipes)
     if duration_days is not None and not isinstance(chosen, NormalisedCurveModel):
         raise InputError(f'A model of kind "{chosen.kind}" takes no duration: that is for the shape kinds.')
-    if isinstance(chosen, Model):
-        return chosen.predict_read(recipes, times_days, measured, use)
-    if use:
+    if use and not isinstance(chosen, Model):
         raise InputError(f'A model of kind "{chosen.kind}" has only the inputs that it was trained on.')
     if isinstance(chosen, CurveModel):
-        return chosen.predict(recipes, times_days, measured)
+        return chosen.predict_observed(Observations.of(experiment.learning_from(use)), times_days)
     if measured is not None:
         raise InputError(f'A model of kind "{chosen.kind}" cannot use measured release. The default kind can.')
     if isinstance(chosen, NormalisedCurveModel) and duration_days is not None:
-        return chosen.in_days(recipes, duration_days, times_days)
+        return chosen.in_days(experiment, duration_days, times_days)
     if times_days is not None:
         fix = "give --duration-days too" if isinstance(chosen, NormalisedCurveModel) else "leave the times out"
         raise InputError(f'A model of kind "{chosen.kind}" has outputs of its own, not days: {fix}.')
-    return chosen.predict(recipes)
+    return chosen.predict(experiment)

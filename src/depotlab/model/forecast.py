@@ -2,22 +2,22 @@
 
 from dataclasses import replace
 
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from depotlab.core.errors import InputError
 from depotlab.core.files import PathLike
 from depotlab.core.prediction import Prediction
 from depotlab.core.result import listed
+from depotlab.experiment import Data, experiment_of
+from depotlab.experiment.observations import Observations
 from depotlab.model.kinds import curve_model
 from depotlab.model.protocols import CurveModel
-from depotlab.tables import TableSource, read_measurements
 
 EARLY_PCT = 50
 
 
 def forecast(
-    release: TableSource, times_days: ArrayLike | None = None, model: CurveModel | PathLike | None = None
+    release: Data, times_days: ArrayLike | None = None, model: CurveModel | PathLike | None = None
 ) -> Prediction:
     """Continue running release curves from their points so far, each on its own and with no recipe.
 
@@ -41,14 +41,11 @@ def forecast(
     chosen = curve_model(model)
     if chosen.kind != "default":
         raise InputError(f'A model of kind "{chosen.kind}" cannot use measured points, so it cannot forecast.')
-    table = read_measurements(release, are_running=True)
-    last_days = table.groupby("formulation", sort=False)["time_days"].max()
-    bare = last_days.index[last_days <= 0]
-    if len(bare):
+    curves = experiment_of(release=release, are_running=True).curves
+    bare = [name for name, curve in curves.items() if curve.time_days[-1] <= 0]
+    if bare:
         raise InputError(f'time_days is only 0 for "{bare[0]}", expected at least one later point to forecast from.')
-    # Each batch is a study of its own, so that none learns from another.
-    nameless = pd.DataFrame({"formulation": last_days.index, "study": last_days.index})
-    prediction = chosen.predict(nameless, times_days, table)
+    prediction = chosen.predict_observed(Observations.of_curves(curves), times_days)
     early = [name for name, curve in prediction.measured.items() if curve.release_pct.max() < EARLY_PCT]
     if not early:
         return prediction

@@ -10,6 +10,7 @@ from depotlab.chemistry.drugs import known_drugs
 from depotlab.core.formulations import IDENTIFIERS
 from depotlab.core.learning.encoding import Encoder, Input, NumberInput
 from depotlab.core.result import listed
+from depotlab.experiment.forms import DosageForm
 
 # A value that is the training extreme, rounded, is not outside the range.
 ROUNDING = 1e-4
@@ -21,7 +22,7 @@ def input_notes(recipes: pd.DataFrame, encoder: Encoder, also_used: Iterable[str
     for item in encoder.inputs:
         notes += _unseen_notes(recipes, item)
     notes += _missing_notes(recipes, encoder)
-    notes += _ignored_notes(recipes, {*encoder.names, *IDENTIFIERS, "polymer", *also_used})
+    notes += _ignored_notes(recipes, {*encoder.names, *IDENTIFIERS, "polymer", "dosage_form", "status", *also_used})
     if "drug_mw" in encoder.names:
         notes += _unknown_drug_notes(recipes)
     return notes
@@ -53,7 +54,12 @@ def _missing_notes(recipes: pd.DataFrame, encoder: Encoder) -> list[str]:
     names = recipes["formulation"].to_numpy(object)
     missing_from: dict[str, list[str]] = {}
     for column in encoder.names:
-        lacking = names[recipes[column].isna().to_numpy()] if column in recipes else names
+        is_missing = recipes[column].isna().to_numpy() if column in recipes else np.ones(len(names), bool)
+        if "dosage_form" in recipes:
+            is_missing = is_missing & recipes["dosage_form"].isin(
+                [form for form in DosageForm if column not in form.lacks]
+            )
+        lacking = names[is_missing]
         if len(lacking):
             missing_from.setdefault(listed(lacking), []).append(column)
     return [f"Not given for {who}: {listed(columns, 12)}." for who, columns in missing_from.items()]

@@ -12,11 +12,11 @@ from depotlab.core.errors import InputError, ModelFileError, unknown_choice
 from depotlab.core.files import PathLike
 from depotlab.core.model_file import opened_model_file
 from depotlab.core.progress import Progress, silent
+from depotlab.experiment import Data
 from depotlab.experiment.drugs import PROTEIN_MW, masses_g_per_mol
-from depotlab.experiment.inputs import TrainingSet, read_training_set
+from depotlab.experiment.training_set import TrainingSet, read_training_set
 from depotlab.model.default.model import Model
 from depotlab.model.protocols import CurveModel, TableModel
-from depotlab.tables import TableSource
 
 MIN_FORMULATIONS = 10
 MAX_FORMULATIONS = 20_000
@@ -56,8 +56,8 @@ def gives_curves(kind: str) -> bool:
 
 @overload
 def train(
-    formulations: TableSource,
-    release: TableSource,
+    formulations: Data,
+    release: Data,
     seed: int = 0,
     *,
     kind: Literal["default"] = "default",
@@ -67,8 +67,8 @@ def train(
 ) -> Model: ...
 @overload
 def train(
-    formulations: TableSource,
-    release: TableSource,
+    formulations: Data,
+    release: Data,
     seed: int = 0,
     *,
     kind: str,
@@ -77,8 +77,8 @@ def train(
     progress: Progress = silent,
 ) -> CurveModel | TableModel: ...
 def train(
-    formulations: TableSource,
-    release: TableSource,
+    formulations: Data,
+    release: Data,
     seed: int = 0,
     *,
     kind: str = "default",

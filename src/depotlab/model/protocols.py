@@ -12,7 +12,8 @@ from depotlab.core.files import PathLike
 from depotlab.core.learning.encoding import Encoder
 from depotlab.core.prediction import Prediction
 from depotlab.core.values import Values
-from depotlab.tables import TableSource
+from depotlab.experiment import Data
+from depotlab.experiment.observations import Observations
 
 
 @runtime_checkable
@@ -28,9 +29,12 @@ class CurveModel(Protocol):
         """The inputs that the model uses, with their training ranges."""
 
     def predict(
-        self, formulations: TableSource, times_days: ArrayLike | None = None, measured: TableSource | None = None
+        self, formulations: Data, times_days: ArrayLike | None = None, measured: Data | None = None
     ) -> Prediction:
         """Curves with bands for every row of `formulations`, given any measured curves, whole or partial."""
+
+    def predict_observed(self, observations: Observations, times_days: ArrayLike | None = None) -> Prediction:
+        """As `predict`, for the rows that are asked for."""
 
     def recipe_release_pct(self, recipes: pd.DataFrame, times_days: Floats) -> Floats:
         """(recipe, time): the middle curve of `predict` with nothing measured, for a table of inputs alone.
@@ -65,7 +69,7 @@ class TableModel(Protocol):
     def outputs_pct(self, recipes: pd.DataFrame) -> Floats:
         """(recipe, output), for a table of inputs alone. A class's output is its chance."""
 
-    def predict(self, formulations: TableSource) -> Values:
+    def predict(self, formulations: Data) -> Values:
         """Each output with its band, or a class with its chance."""
 
     def save(self, path: PathLike) -> Path:
@@ -76,7 +80,5 @@ class TableModel(Protocol):
 class NormalisedCurveModel(TableModel, Protocol):
     """Predicts curves whose time runs from 0 to 1 over a study."""
 
-    def in_days(
-        self, formulations: TableSource, duration_days: float, times_days: ArrayLike | None = None
-    ) -> Prediction:
+    def in_days(self, formulations: Data, duration_days: float, times_days: ArrayLike | None = None) -> Prediction:
         """The curves for a study of a given length."""

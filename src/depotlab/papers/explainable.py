@@ -11,7 +11,7 @@ from depotlab.core.curves import days_to_reach
 from depotlab.core.learning.folds import group_folds, splits_of
 from depotlab.core.milestones import STUDY_END_SHARE
 from depotlab.core.spread import Spread
-from depotlab.experiment.inputs import TrainingSet
+from depotlab.experiment.training_set import TrainingSet
 from depotlab.model.baselines import mean_of_other_folds
 from depotlab.model.explain import Explanation
 from depotlab.model.explain.explanation import explain_function

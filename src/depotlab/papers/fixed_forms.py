@@ -8,7 +8,7 @@ import numpy as np
 from depotlab.core.arrays import Floats, Ints
 from depotlab.core.learning.folds import splits_of
 from depotlab.core.learning.learner import Settings
-from depotlab.experiment.inputs import TrainingSet
+from depotlab.experiment.training_set import TrainingSet
 from depotlab.papers.kinds.banded import curve_of_each_point
 from depotlab.papers.kinds.macromolecule.equation import Equation, raw_inputs
 from depotlab.papers.kinds.macromolecule.ranking import selected

@@ -12,7 +12,7 @@ from depotlab.core.curves import curves_of
 from depotlab.core.learning.folds import group_folds, splits_of
 from depotlab.core.learning.metrics import coverage, rmse
 from depotlab.core.model_file import Arrays
-from depotlab.experiment.inputs import TrainingSet
+from depotlab.experiment.training_set import TrainingSet
 from depotlab.papers.datasets.proteins import AUTHORS_FOLDS, inputs_at_hand, read_protein_set
 from depotlab.papers.fixed_forms import GENETIC_ON_ALL, STEPWISE_ON_ALL, FixedForms, bounded
 from depotlab.papers.form import Comparison, Reproduction, Row, Run, comparison_chart, main_figure

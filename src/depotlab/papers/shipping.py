@@ -8,7 +8,7 @@ from depotlab.core.arrays import Floats
 from depotlab.core.columns import numbers_of
 from depotlab.core.errors import unknown_choice
 from depotlab.core.progress import Progress, silent
-from depotlab.experiment.inputs import TrainingSet, read_training_set
+from depotlab.experiment.training_set import TrainingSet, read_training_set
 from depotlab.papers.datasets.published import load_published
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from depotlab.experiment.inputs import TrainingSet, read_training_set
+from depotlab.experiment.training_set import TrainingSet, read_training_set
 from depotlab.papers.datasets.published import PUBLISHED, data_folder, load_published, published_file
 from depotlab.papers.form import Run
 

@@ -14,7 +14,7 @@ from depotlab.core.learning.learner import Learner
 from depotlab.core.learning.metrics import mae, pearson_r
 from depotlab.core.milestones import SLOW_DAY, SLOW_LIMIT_PCT
 from depotlab.core.model_file import Arrays
-from depotlab.experiment.inputs import TrainingSet
+from depotlab.experiment.training_set import TrainingSet
 from depotlab.model.baselines import mean_of_other_folds
 from depotlab.model.explain import Explanation
 from depotlab.model.explain.explanation import explain_function

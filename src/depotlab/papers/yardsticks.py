@@ -7,7 +7,7 @@ import numpy as np
 from depotlab.core.arrays import Floats, Ints
 from depotlab.core.model_file import Arrays
 from depotlab.core.spread import Spread
-from depotlab.experiment.inputs import TrainingSet
+from depotlab.experiment.training_set import TrainingSet
 from depotlab.model.baselines import median_curve
 from depotlab.model.default.model import Model
 from depotlab.papers.form import Run

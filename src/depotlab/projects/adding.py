@@ -8,48 +8,60 @@ import pandas as pd
 from depotlab.core.errors import InputError
 from depotlab.core.formulations import label_of
 from depotlab.core.result import cell_text, listed
+from depotlab.experiment import Understood
 from depotlab.projects import merging
 from depotlab.projects.project import Project
-from depotlab.tables import AmbiguityError, Understood
+from depotlab.tables import AmbiguityError, settled
 
 Curves = Literal["release", "accelerated"]
 Existing = Literal["ask", "replace", "add"]
 
 
+def _tables(found: Understood) -> tuple[pd.DataFrame | None, pd.DataFrame | None, pd.DataFrame | None]:
+    experiment = found.measurements()
+    recipes, release, plasma = (
+        settled(table) if len(table) else None
+        for table in (experiment.figures.table, experiment.named_release, experiment.plasma)
+    )
+    return recipes, release, plasma
+
+
 def with_file(project: Project, found: Understood, curves: Curves = "release") -> Project:
     """Add what a file holds. `curves` is the table that its release goes into."""
-    if found.plasma is not None:
-        project = project.with_plasma(found.plasma)
-    if found.release is None and found.recipes is None:
+    recipes, release, plasma = _tables(found)
+    if plasma is not None:
+        project = project.with_plasma(plasma)
+    if release is None and recipes is None:
         return project
     if curves == "release":
-        return project.with_recipes(found.recipes).with_points(found.measurements())
+        return project.with_recipes(recipes).with_points(release)
     return project.with_points(_accelerated_points(found), "accelerated")
 
 
 def _accelerated_points(found: Understood) -> pd.DataFrame:
     """Its recipes state the hot test's temperature, which belongs to these curves and not to the saved recipes."""
-    points = found.measurements()
+    recipes, points, _ = _tables(found)
     if points is None:
         raise InputError(f"{found.label} holds no release, so it is no accelerated test.")
-    if "temperature_c" not in points and found.recipes is not None and "temperature_c" in found.recipes:
-        return points.merge(found.recipes[["formulation", "temperature_c"]], how="left")
+    if "temperature_c" not in points and recipes is not None and "temperature_c" in recipes:
+        return points.merge(recipes[["formulation", "temperature_c"]], how="left")
     return points
 
 
 def clashes(project: Project, found: Understood, curves: Curves = "release") -> list[str]:
     """What adding a file would change of what is saved, or leave beside it, in sentences."""
+    recipes, release, plasma = _tables(found)
     after = with_file(project, found, curves)
-    tables = [table for table in (found.recipes, found.release, found.plasma) if table is not None]
+    tables = [table for table in (recipes, release, plasma) if table is not None]
     respelt = project.spellings.changes_in(name for table in tables for name in table["formulation"].unique())
     notes = []
     if respelt:
         notes.append(f"Taken as saved batches: {listed([f'{name} as {saved}' for name, saved in respelt.items()])}.")
     notes += _recipe_clashes(project.recipes, after.recipes)
-    if found.release is not None:
-        notes += _point_clashes(project.tables[curves], project.spellings.applied_to(found.release))
-    if found.plasma is not None:
-        arms = project.spellings.applied_to(found.plasma)["formulation"]
+    if release is not None:
+        notes += _point_clashes(project.tables[curves], project.spellings.applied_to(release))
+    if plasma is not None:
+        arms = project.spellings.applied_to(plasma)["formulation"]
         replaced = arms[arms.isin(project.plasma["formulation"])].unique()
         if len(replaced):
             notes.append(f"It replaces all saved plasma levels of {listed(replaced)}.")

@@ -12,12 +12,13 @@ from depotlab.core.arrays import Floats
 from depotlab.core.errors import InputError
 from depotlab.core.files import PathLike, write_atomically
 from depotlab.design import EXAMPLE_BRIEF
+from depotlab.experiment import read
 from depotlab.projects import programme_example
 from depotlab.projects.adding import with_file
 from depotlab.projects.body_example import body_tables
 from depotlab.projects.project import Project
 from depotlab.sensor.simulated import simulated_extrusion
-from depotlab.tables import csv_bytes, read
+from depotlab.tables import csv_bytes
 
 Example = Literal["risperidone", "laboratory", "programme", "accelerated", "lots", "body"]
 DAYS = np.array([0.25, 1, 3, 7, 10, 14, 21, 28, 35, 42, 56, 70, 84])

@@ -6,11 +6,12 @@ from typing import Any
 import pandas as pd
 
 from depotlab.chemistry.grades import grades
-from depotlab.core.formulations import DESCRIPTORS, QUANTITIES, label_of
+from depotlab.core.columns import Role
+from depotlab.core.formulations import DESCRIPTORS, IDENTIFIERS, QUANTITIES, label_of
 from depotlab.core.learning.encoding import Input, NumberInput
 from depotlab.core.mass_balance import LOADING, TIED
 from depotlab.design.shelf import polymer_key, trained_polymers
-from depotlab.model.default.columns import input_columns, outcome_columns
+from depotlab.experiment import Experiment
 from depotlab.model.protocols import CurveModel
 from depotlab.projects.project import Project, full_polymer_name
 
@@ -38,10 +39,13 @@ def recipe_inputs(project: Project, model: CurveModel) -> list[RecipeInput]:
     hidden = {*DESCRIPTORS, "polymer"}
     if set(TIED) <= set(model.encoder.names):
         hidden.add(LOADING)
-    found = [_of_model(item, project.recipes) for item in model.encoder.inputs if item.name not in hidden]
+    experiment = project.experiment
+    found = [_of_model(item, experiment) for item in model.encoder.inputs if item.name not in hidden]
     if model.kind == "default":
-        own = [name for name in input_columns(project.recipes) if name not in {*hidden, *model.encoder.names}]
-        found += [_own(name, project.recipes[name].dropna()) for name in own if project.recipes[name].count()]
+        recipes = experiment.figures.table
+        own = [str(name) for name in recipes if name not in {*hidden, *IDENTIFIERS, *model.encoder.names}]
+        inputs = [name for name in own if experiment.role_of(name) != Role.RECORD and recipes[name].count()]
+        found += [_own(name, recipes[name].dropna(), experiment.role_of(name)) for name in inputs]
     return found
 
 
@@ -62,18 +66,21 @@ def takes_drug(model: CurveModel) -> bool:
     return bool(set(DESCRIPTORS) & set(model.encoder.names))
 
 
-def _of_model(item: Input, recipes: pd.DataFrame) -> RecipeInput:
+def _of_model(item: Input, experiment: Experiment) -> RecipeInput:
+    recipes = experiment.batches
     label = label_of(item.name)
     if isinstance(item, NumberInput):
         typical = float(f"{item.deciles[5]:.2g}")
-        return RecipeInput(item.name, label, typical, item.low, item.high, is_outcome=_is_outcome(item.name))
+        return RecipeInput(
+            item.name, label, typical, item.low, item.high, is_outcome=experiment.role_of(item.name) == Role.OUTCOME
+        )
     own = [str(value) for value in recipes[item.name].dropna().unique()] if item.name in recipes else []
     return RecipeInput(
         item.name, label, item.levels[0], choices=list(dict.fromkeys([*item.levels, *own]))[:MAX_CHOICES]
     )
 
 
-def _own(name: str, values: "pd.Series[Any]") -> RecipeInput:
+def _own(name: str, values: "pd.Series[Any]", role: Role) -> RecipeInput:
     label = label_of(name)
     if not pd.api.types.is_numeric_dtype(values):
         choices = ["acid", "ester"] if name == "end_cap" else list(values.astype(str).unique()[:MAX_CHOICES])
@@ -83,8 +90,4 @@ def _own(name: str, values: "pd.Series[Any]") -> RecipeInput:
         low, high = sorted([low / 2, 2 * high or 1])
     if name in QUANTITIES:
         high = min(high, QUANTITIES[name].high)
-    return RecipeInput(name, label, float(values.median()), low, high, is_own=True, is_outcome=_is_outcome(name))
-
-
-def _is_outcome(name: str) -> bool:
-    return bool(outcome_columns([name]))
+    return RecipeInput(name, label, float(values.median()), low, high, is_own=True, is_outcome=role == Role.OUTCOME)

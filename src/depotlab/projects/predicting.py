@@ -11,8 +11,8 @@ from depotlab.core.arrays import Floats
 from depotlab.core.curves import curves_of
 from depotlab.core.errors import InputError
 from depotlab.core.prediction import MAX_USUAL_TIMES, USUAL_DAYS, Prediction, usual_times
-from depotlab.experiment.inputs import read_recipes
-from depotlab.model.default.model import Model
+from depotlab.experiment import experiment_of
+from depotlab.experiment.observations import Observations
 from depotlab.model.kinds import load_model, model_for
 from depotlab.model.protocols import CurveModel
 from depotlab.projects.project import Project
@@ -40,11 +40,8 @@ class Question:
 
     def answer(self, model: CurveModel, times_days: Sequence[float] | None, until_days: float | None) -> Prediction:
         """On `times_days`, or else round days up to `until_days`, or else round days to near the curves' end."""
-        if isinstance(model, Model):
-            recipes = read_recipes(self.formulations)
-            everyone = model.predict_read(recipes, times_days, self.measured, asked=len(self.names))
-        else:
-            everyone = model.predict(self.formulations, times_days, self.measured)
+        observations = Observations.of(experiment_of(self.formulations, self.measured, are_running=True))
+        everyone = model.predict_observed(replace(observations, asked=len(self.names)), times_days)
         own = everyone.of(self.names)
         if times_days:
             times = everyone.times_days
@@ -56,7 +53,7 @@ class Question:
 def usual_model(project: Project) -> str:
     """The shipped model that the command line would choose for the project's recipes."""
     try:
-        chosen = model_for(None, read_recipes(project.recipes)) if len(project.recipes) else load_model()
+        chosen = model_for(None, project.experiment.recipes) if len(project.recipes) else load_model()
     except InputError:
         # Predicting says what is wrong with the recipes.
         return "default"

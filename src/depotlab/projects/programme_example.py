@@ -5,7 +5,7 @@ import pandas as pd
 
 from depotlab.core.arrays import Floats
 from depotlab.core.columns import numbers_of
-from depotlab.tables import read_formulations
+from depotlab.experiment import read_formulations
 
 DAYS = np.array([0.25, 1, 3, 7, 10, 14, 21, 28, 35, 42, 56])
 ROUND_BATCHES = 6

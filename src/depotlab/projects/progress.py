@@ -25,7 +25,7 @@ GROUPS = {
     "Running": ("continue", "running", "stop"),
     "Not yet sampled": ("planned",),
     "Finished": ("passed", "failed", "unclear", "finished"),
-    "Not judged": ("other drug", "other test", "reference"),
+    "Not judged": ("other drug", "other test", "reference", "not made"),
 }
 
 

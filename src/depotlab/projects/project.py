@@ -13,10 +13,11 @@ from depotlab.core.formulations import DEPENDENTS
 from depotlab.core.result import Summary, listed
 from depotlab.correlation import Correlation
 from depotlab.design import read_brief
+from depotlab.experiment import Experiment, Understood, experiment_of, read_formulations
 from depotlab.projects import merging
 from depotlab.projects.spelling import Spellings
 from depotlab.projects.typed_briefs import with_headers_read
-from depotlab.tables import Understood, read_formulations, read_measurements, settled, workbook_bytes
+from depotlab.tables import settled, workbook_bytes
 
 MAX_BATCHES = 5_000
 MAX_POINTS = 200_000
@@ -97,6 +98,11 @@ class Project:
         return {name: getattr(self, name) for name in TABLES}
 
     @cached_property
+    def experiment(self) -> Experiment:
+        """Its recipes and its release in real time."""
+        return Experiment.of(self.recipes, self.release)
+
+    @cached_property
     def batches(self) -> list[str]:
         """Every name that has a recipe or release in real time."""
         return list(dict.fromkeys([*self.recipes["formulation"].tolist(), *self.measured_batches]))
@@ -157,7 +163,7 @@ class Project:
         """
         if release is None:
             return self
-        new = self.spellings.applied_to(read_measurements(release, are_running=True))
+        new = self.spellings.applied_to(experiment_of(release=release, are_running=True).named_release)
         return self.with_table(table, merging.points_with(self.tables[table], new))
 
     def with_plasma(self, plasma: pd.DataFrame) -> "Project":
@@ -267,14 +273,14 @@ class Project:
             notes.append(
                 f"No recipe for {listed(bare)}: add one, or rename the batch if its recipe is spelt otherwise."
             )
-        return _Overview(self.name, self.measured(), self.formulations(), tuple(notes))
+        return _Overview(self.name, self.experiment, tuple(notes))
 
     def _overview_of(self, table: str) -> Understood:
         if self.tables[table].empty:
             raise InputError(f"{TABLES[table]}: this project has none yet. Add them on the Data page.")
         if table == "plasma":
-            return _Overview(TABLES[table], None, None, (), plasma=self.plasma)
-        return _Overview(TABLES[table], self.accelerated, None, ())
+            return _Overview(TABLES[table], Experiment.of(plasma=self.plasma), ())
+        return _Overview(TABLES[table], Experiment.of(release=self.accelerated), ())
 
     def workbook(self) -> bytes:
         """Its recipes, release and plasma levels, as the command line reads them.

@@ -7,15 +7,16 @@ from typing import Any
 
 import pandas as pd
 
+from depotlab.core.columns import Role
 from depotlab.core.errors import InputError
 from depotlab.core.formulations import POLYMER_FIGURES, QUANTITIES
-from depotlab.model.default.columns import input_columns
+from depotlab.experiment import read_formulations
 from depotlab.model.protocols import CurveModel
 from depotlab.projects.editing import Edited, with_corrections
 from depotlab.projects.inputs import recipe_inputs, takes_drug
 from depotlab.projects.project import Project
 from depotlab.projects.recipe_changes import varied
-from depotlab.tables import read_formulations, settled
+from depotlab.tables import settled
 
 FIRST_DRUG = "risperidone"
 Value = float | str | None
@@ -50,7 +51,7 @@ class Trial:
             # A changed recipe is no longer that batch, and must not be held to that batch's points.
             name = _unused_name(self.start if saved else None, [*project.spellings.names, *taken])
         if saved and name != self.start:
-            recipe = _without_records(recipe)
+            recipe = _without_records(recipe, project)
         return {**recipe, "formulation": name}
 
     def _varied(self, recipe: dict[str, Any], project: Project) -> dict[str, Any]:
@@ -92,13 +93,13 @@ def _like_the_latest(project: Project, model: CurveModel) -> dict[str, Any]:
     # Where the laboratory records an input, a gap in it is left as one.
     unrecorded = [item for item in recipe_inputs(project, model) if item.name not in project.recipes]
     typical = {item.name: item.typical for item in unrecorded}
-    return _without_records({**typical, **latest})
+    return _without_records({**typical, **latest}, project)
 
 
-def _without_records(recipe: dict[str, Any]) -> dict[str, Any]:
+def _without_records(recipe: dict[str, Any], project: Project) -> dict[str, Any]:
     """Who made a batch, and when, is not true of another."""
-    kept = {*input_columns(pd.DataFrame([recipe])), "drug", "smiles", "sequence", "study"}
-    return {name: value for name, value in recipe.items() if name in kept}
+    records = set(project.experiment.keys(Role.RECORD)) - {"study"}
+    return {name: value for name, value in recipe.items() if name not in {"formulation", *records}}
 
 
 def _unused_name(start: str | None, taken: Collection[str]) -> str:

@@ -11,7 +11,8 @@ from depotlab.chemistry.descriptors import descriptors_of
 from depotlab.core.curves import MAX_DAYS
 from depotlab.core.errors import InputError
 from depotlab.core.formulations import QUANTITIES, TEXT_LABELS, Quantity, label_of
-from depotlab.tables import AmbiguityError, Source, read_formulations, settled
+from depotlab.experiment import read_formulations
+from depotlab.tables import AmbiguityError, Source, settled
 
 MAX_TEXT_LETTERS = 10_000
 CLEARLY_PERCENT = 40

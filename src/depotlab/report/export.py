@@ -29,12 +29,15 @@ def render(result: Result, suffix: str, record: Record | None = None) -> bytes:
     lines.setdefault("depotlab version", depotlab.__version__)
     lines.setdefault("Made on", date.today().isoformat())
     if suffix == ".csv":
-        return csv_bytes(result.to_frame())
+        saved = list(result.saved_tables().values())
+        return csv_bytes(saved[0] if saved else result.to_frame())
     if suffix == ".xlsx":
         summary = worded(result.summary())
         about = [("Result", summary.lead), *lines.items(), *(("Note", note) for note in summary.notes)]
-        # The reader knows an export by its first and last sheets, and then reads only the first.
-        sheets = {"Result": result.to_frame(), **summary.tables, **{f"Input - {k}": v for k, v in inputs.items()}}
+        sheets = result.saved_tables()
+        if not sheets:
+            # The reader knows such an export by its first and last sheets, and then reads only the first.
+            sheets = {"Result": result.to_frame(), **summary.tables, **{f"Input - {k}": v for k, v in inputs.items()}}
         return workbook_bytes({**sheets, "About": pd.DataFrame(about, columns=[summary.title, ""])})
     # matplotlib loads only when something is drawn.
     from depotlab.report.drawing import figure_bytes, figures

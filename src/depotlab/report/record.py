@@ -11,6 +11,8 @@ import pandas as pd
 
 from depotlab import tables
 from depotlab.core.errors import ReadingWarning
+from depotlab.experiment import experiment_of
+from depotlab.experiment.writing import sheets_of
 
 MAX_ROWS = 200_000
 # The job has read these already, and asked whatever it had to.
@@ -23,8 +25,12 @@ class _InputTable:
     read: Callable[[tables.TableSource], pd.DataFrame]
 
 
+def _read_recipes(source: tables.TableSource) -> pd.DataFrame:
+    return sheets_of(experiment_of(source))["Recipes"]
+
+
 _TABLES = {
-    "Formulations": _InputTable("Recipes", tables.read_formulations),
+    "Formulations": _InputTable("Recipes", _read_recipes),
     "Measured": _InputTable("Measured", _read_as_used),
     "Release": _InputTable("Measured", _read_as_used),
     "Accelerated": _InputTable("Accelerated", tables.read_release),

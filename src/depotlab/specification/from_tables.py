@@ -1,21 +1,26 @@
 """From a table of lots to a specification."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
+from depotlab.core.curves import Curve
+from depotlab.core.errors import unknown_choice
 from depotlab.core.files import PathLike
+from depotlab.experiment import Data, Experiment, experiment_of
+from depotlab.experiment.usual import by_batch, under_one_test
+from depotlab.similarity.choosing import curves_named
 from depotlab.similarity.lots import as_names
 from depotlab.specification import Specification, propose
-from depotlab.tables import TableSource, read_measurements
 
 if TYPE_CHECKING:
     from depotlab.correlation import Correlation
 
 
 def spec(
-    release: TableSource,
+    release: Data,
     lots: str | Sequence[str] | None = None,
     *,
     times_days: ArrayLike | None = None,
@@ -46,5 +51,19 @@ def spec(
         from depotlab.correlation import load_correlation
 
         loaded = load_correlation(correlation)
-    names = None if lots is None else as_names(lots)
-    return propose(read_measurements(release), names, times_days, within_pct, loaded, seed)
+    experiment = experiment_of(release=release)
+    chosen = under_one_test(experiment.curves.values() if lots is None else _curves_of(as_names(lots), experiment))
+    names = [curve.name for curve in chosen.curves]
+    proposed = propose(experiment.named_release, names, times_days, within_pct, loaded, seed)
+    return replace(proposed, notes=(*chosen.notes, *proposed.notes))
+
+
+def _curves_of(lots: Sequence[str], experiment: Experiment) -> list[Curve]:
+    batches = by_batch(experiment.curves.values())
+    curves = []
+    for name in lots:
+        own = curves_named(name, experiment.curves, batches)
+        if not own:
+            raise unknown_choice("The lot", name, experiment.curves)
+        curves += own
+    return list(dict.fromkeys(curves))

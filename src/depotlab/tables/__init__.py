@@ -5,7 +5,7 @@ A table passes through stages, each of which hands a frozen value to the next:
     grid      a file or a DataFrame  ->  Grid, a sheet's cells, each read once
     blocks    Grid                   ->  Block along a time axis, or HeadedTable
     release   Block                  ->  Layout, Rows, Values, Scale, Points, and the release table
-    recipes   HeadedTable            ->  Column, and the formulations table
+    recipes   HeadedTable            ->  SheetColumn, and the formulations table
     plasma    HeadedTable            ->  PlasmaColumns, and the plasma table
 
 `headers` says what the words mean at every stage. `writing` goes the other way.
@@ -13,10 +13,8 @@ A table passes through stages, each of which hands a frozen value to the next:
 
 from depotlab.tables.explaining import FileHeaders, headers_in, is_house_style
 from depotlab.tables.headers.glossary import MEANINGS
-from depotlab.tables.headers.header import names_a_record
-from depotlab.tables.reader import read, read_formulations, read_measurements, read_plasma, read_release, read_table
+from depotlab.tables.reader import read_plasma, read_release, read_table
 from depotlab.tables.source import AmbiguityError, Source, TableSource, as_source, settled
-from depotlab.tables.understood import Understood
 from depotlab.tables.writing.files import csv_bytes, workbook_bytes
 
 __all__ = [
@@ -25,15 +23,10 @@ __all__ = [
     "FileHeaders",
     "Source",
     "TableSource",
-    "Understood",
     "as_source",
     "csv_bytes",
     "headers_in",
     "is_house_style",
-    "names_a_record",
-    "read",
-    "read_formulations",
-    "read_measurements",
     "read_plasma",
     "read_release",
     "read_table",

@@ -2,6 +2,7 @@
 
 import warnings
 from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,16 @@ from depotlab.tables.release.choosing import NoReleaseError
 from depotlab.tables.release.table import ReleaseTable, prediction_question, release_of
 from depotlab.tables.remarks import Remarks
 from depotlab.tables.source import AmbiguityError, Source, TableSource, as_source, settled
-from depotlab.tables.understood import Understood
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """What a file holds: any of recipes, release and plasma levels."""
+
+    recipes: RecipeTable | None
+    release: ReleaseTable | None
+    plasma: pd.DataFrame | None
+    remarks: Remarks
 
 
 def read_release(source: TableSource, are_running: bool = False) -> pd.DataFrame:
@@ -44,46 +54,29 @@ def read_release(source: TableSource, are_running: bool = False) -> pd.DataFrame
         >>> depotlab.read_release(pd.DataFrame({"Time (h)": [12, 48], "A (%)": [5, 20]})).to_numpy().tolist()
         [['A', 0.5, 5.0], ['A', 2.0, 20.0]]
     """
+    return settled(with_curve_names(release_in(source, are_running, takes_prediction=True).points))
+
+
+def release_in(source: TableSource, are_running: bool = False, *, takes_prediction: bool = False) -> ReleaseTable:
+    """A file's release, by batch and conditions. Work that learns from curves or judges them takes no prediction."""
     chosen = as_source(source)
     remarks = Remarks()
     found = _release(chosen, remarks, are_running)
+    if found.is_prediction and not takes_prediction:
+        raise prediction_question(chosen.label)
     if found.is_prediction:
         remarks.assumptions.append(_is_prediction(chosen))
-    _pass_on(remarks, chosen)
-    return settled(with_curve_names(found.points))
+    pass_on(remarks, chosen)
+    return found
 
 
-def read_measurements(source: TableSource, are_running: bool = False) -> pd.DataFrame:
-    """As `read_release`, for work that learns from the curves or judges them. A prediction is refused."""
-    chosen = as_source(source)
-    remarks = Remarks()
-    found = _release(chosen, remarks, are_running)
-    if found.is_prediction:
-        raise prediction_question(chosen.label)
-    _pass_on(remarks, chosen)
-    return settled(with_curve_names(found.points))
-
-
-def read_formulations(source: TableSource) -> pd.DataFrame:
-    """Read a table of recipes, with its columns named and converted as docs/files.md lists them.
-
-    Args:
-        source: A path, a DataFrame, or a `Source` with reading options.
-
-    Returns:
-        A row for each formulation. Known columns have the product's names and units, and others keep their own.
-
-    Example:
-        >>> import depotlab
-        >>> import pandas as pd
-        >>> depotlab.read_formulations(pd.DataFrame({"Batch": ["A"], "Size (nm)": [800]})).to_dict("records")
-        [{'formulation': 'A', 'particle_size_um': 0.8}]
-    """
+def recipes_in(source: TableSource) -> RecipeTable:
+    """A file's recipes."""
     chosen = as_source(source)
     remarks = Remarks()
     found = recipes_of(_lab_sheets(chosen, remarks), chosen, remarks)
-    _pass_on(remarks, chosen)
-    return settled(found.recipes)
+    pass_on(remarks, chosen)
+    return found
 
 
 def read_plasma(source: TableSource) -> pd.DataFrame:
@@ -105,7 +98,7 @@ def read_plasma(source: TableSource) -> pd.DataFrame:
     chosen = as_source(source)
     remarks = Remarks()
     samples = plasma_of(sheets_of(chosen, remarks), chosen, remarks)
-    _pass_on(remarks, chosen)
+    pass_on(remarks, chosen)
     return settled(samples)
 
 
@@ -118,16 +111,12 @@ def read_table(source: TableSource) -> pd.DataFrame:
     table = general_table(sheet, remarks)
     if len(sheets) > 1:
         _name_unread_sheets(candidate_sheets(sheets, chosen), {sheet.sheet}, remarks)
-    _pass_on(remarks, chosen)
+    pass_on(remarks, chosen)
     return table
 
 
-def read(source: TableSource) -> Understood:
-    """Read whatever a file holds, and say what was made of each part of it.
-
-    >>> read(Source.pasted("Day,A (%)\\n1,5\\n7,20")).summary().lead
-    'Found 1 curve with 2 points.'
-    """
+def contents_of(source: TableSource) -> Contents:
+    """Read whatever a file holds, and say what was made of each part of it."""
     chosen = as_source(source)
     remarks = Remarks()
     sheets = _lab_sheets(chosen, remarks)
@@ -135,13 +124,13 @@ def read(source: TableSource) -> Understood:
     plasma_sheets = [sheet for sheet in asked_for if says_plasma(sheet)]
     if len(plasma_sheets) == len(asked_for):
         samples = plasma_of(asked_for, chosen, remarks)
-        return Understood(chosen.label, release=None, recipes=None, notes=remarks.all(), plasma=settled(samples))
+        return Contents(None, None, samples, remarks)
     sheets = [sheet for sheet in sheets if sheet not in plasma_sheets]
     header = header_rows(sheets, chosen)[0]
     has_recipes = header.names_an_input
     release: ReleaseTable | None = None
     try:
-        release = release_of(sheets, chosen, remarks)
+        release = _release_among_recipes(sheets, header, chosen, remarks)
     except NoReleaseError:
         # In another language, only the column of names may be known.
         has_recipes = has_recipes or header.has_one_row_a_name()
@@ -153,17 +142,9 @@ def read(source: TableSource) -> Understood:
     used |= {sheet.sheet for sheet in plasma_sheets}
     _name_unread_sheets(asked_for, used, remarks)
     _name_absent_headers([*sheets, *plasma_sheets], chosen, remarks)
-    is_prediction = release is not None and release.is_prediction
-    if is_prediction:
+    if release is not None and release.is_prediction:
         remarks.assumptions.insert(0, _is_prediction(chosen))
-    return Understood(
-        label=chosen.label,
-        release=settled(release.points) if release else None,
-        recipes=settled(recipes.recipes) if recipes else None,
-        notes=remarks.all(),
-        is_prediction=is_prediction,
-        plasma=plasma,
-    )
+    return Contents(recipes, release, plasma, remarks)
 
 
 def _lab_sheets(source: Source, remarks: Remarks) -> list[Grid]:
@@ -185,11 +166,20 @@ def _release(source: Source, remarks: Remarks, are_running: bool) -> ReleaseTabl
 def _release_before_plasma(sheets: list[Grid], source: Source, remarks: Remarks, are_running: bool) -> ReleaseTable:
     """Release may be tested in plasma, but such a sheet is taken only if it is named or no other holds release."""
     has_choice = len(candidate_sheets(sheets, source)) > 1
-    others = [sheet for sheet in sheets if not says_plasma(sheet)] if has_choice else sheets
+    others = sheets
+    if has_choice:
+        others = [sheet for sheet in sheets if not says_plasma(sheet) and not likeliest_header(sheet).is_runs_alone]
     if 0 < len(others) < len(sheets):
         with suppress(NoReleaseError):
             return release_of(others, source, remarks, are_running)
     return release_of(sheets, source, remarks, are_running)
+
+
+def _release_among_recipes(sheets: list[Grid], header: HeaderRow, source: Source, remarks: Remarks) -> ReleaseTable:
+    others = [sheet for sheet in sheets if sheet is not header.grid] if header.is_runs_alone else sheets
+    if len(others) < len(sheets) and (not others or chosen_sheet(sheets, source) is header.grid):
+        raise NoReleaseError(f"{header.grid.place} is a run sheet, and holds no release.")
+    return release_of(others, source, remarks)
 
 
 def _is_prediction(source: Source) -> str:
@@ -241,8 +231,8 @@ def _name_unread_sheets(sheets: list[Grid], used: set[str], remarks: Remarks) ->
             (remarks.losses if has_numbers else remarks.notes).append(f"{sheet.place} is not read.")
 
 
-def _pass_on(remarks: Remarks, source: Source) -> None:
-    """What was assumed of a settled table was said when it was first read."""
+def pass_on(remarks: Remarks, source: Source) -> None:
+    """As warnings. What was assumed of a settled table was said when it was first read."""
     passed_on = remarks.losses if source.is_settled else [*remarks.losses, *remarks.assumptions]
     for remark in dict.fromkeys(passed_on):
         warnings.warn(remark, ReadingWarning, stacklevel=3)

@@ -23,9 +23,9 @@ def read(
     as_json: options.Json = False,
 ) -> None:
     """Show what depotlab understands of a file."""
-    from depotlab import tables
+    from depotlab import experiment
 
-    Output(out, as_json, {"File": file}).show(tables.read(reading.source(file)))
+    Output(out, as_json, {"File": file}).show(experiment.read(reading.source(file)))
 
 
 @app.command()

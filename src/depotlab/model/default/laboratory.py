@@ -11,8 +11,8 @@ import numpy as np
 from depotlab.core.arrays import Bools, Floats, Ints, interpolate_last_axis, never_falling
 from depotlab.core.formulations import QUANTITIES, TEXT_LABELS
 from depotlab.model.default.belief import Belief
-from depotlab.model.default.columns import Features
 from depotlab.model.default.constants import Constants
+from depotlab.model.default.features import Features
 from depotlab.model.default.grid import GRID_DAYS, LOG_GRID, from_logit, to_logit, values_at
 from depotlab.model.default.physics import FACTORS, POLYMER_FACTORS, TEMPERATURE, Stretch, slope_scatter
 from depotlab.model.default.recipes import Recipes

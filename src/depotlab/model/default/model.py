@@ -14,30 +14,30 @@ from depotlab.core.arrays import Bools, Floats, interpolate_last_axis
 from depotlab.core.curves import checked_times
 from depotlab.core.errors import InputError
 from depotlab.core.files import PathLike
-from depotlab.core.formulations import TOLERANCES
+from depotlab.core.formulations import OUTCOMES, TOLERANCES
 from depotlab.core.learning.encoding import Encoder
 from depotlab.core.model_file import ModelFile
 from depotlab.core.prediction import Evidence, Prediction, outcome_table, usual_times
 from depotlab.core.progress import Progress, silent
+from depotlab.experiment import Data, experiment_of
 from depotlab.experiment.drugs import with_mass_for
-from depotlab.experiment.inputs import TrainingSet, read_measured, read_recipes
+from depotlab.experiment.observations import Observations
+from depotlab.experiment.training_set import TrainingSet
 from depotlab.model.default import band, notes, storage
-from depotlab.model.default.columns import input_columns
 from depotlab.model.default.constants import Constants
 from depotlab.model.default.evidence import Known, Score
 from depotlab.model.default.grid import GRID_DAYS
+from depotlab.model.default.outcomes import measurable
 from depotlab.model.default.points import Points
 from depotlab.model.default.prior import Prior
 from depotlab.model.default.recipes import Recipes, Scope
-from depotlab.model.default.request import Request
 from depotlab.model.default.siblings import MAX_SIBLINGS
 from depotlab.model.default.steps import Answer, answer_for
-from depotlab.tables import TableSource
 
 
 @dataclass(frozen=True, eq=False)
 class Working:
-    """A request in the model's terms, with what the first three steps made of it."""
+    """Observations in the model's terms, with what the first three steps made of it."""
 
     recipes: Recipes
     points: Mapping[int, Points]
@@ -141,9 +141,9 @@ class Model:
 
     def predict(
         self,
-        formulations: TableSource,
+        formulations: Data,
         times_days: ArrayLike | None = None,
-        measured: TableSource | None = None,
+        measured: Data | None = None,
         *,
         use: Sequence[str] = (),
     ) -> Prediction:
@@ -164,42 +164,34 @@ class Model:
             >>> depotlab.load_model().predict("examples/recipes.csv", [1, 7, 28]).to_frame().shape
             (18, 5)
         """
-        return self.predict_read(read_recipes(formulations), times_days, measured, use)
+        experiment = experiment_of(formulations, measured, are_running=True)
+        return self.predict_observed(Observations.of(experiment.learning_from(use)), times_days)
 
-    def predict_read(
-        self,
-        recipes: pd.DataFrame,
-        times_days: ArrayLike | None,
-        measured: TableSource | None,
-        use: Sequence[str] = (),
-        asked: int | None = None,
-    ) -> Prediction:
-        """As `predict`, for a table that `read_recipes` gave. Rows after the first `asked` only teach."""
+    def predict_observed(self, observations: Observations, times_days: ArrayLike | None = None) -> Prediction:
+        """As `predict`, for the rows that are asked for."""
         times = None if times_days is None else checked_times(times_days)
-        recipes = with_mass_for(recipes, self.encoder.names)
-        request = Request.of(recipes, read_measured(measured, recipes["formulation"].tolist()))
-        if asked is not None:
-            request = replace(request, asked=asked)
-        working = self.work_on(request, use)
-        known = self._known(request, working)
+        observations = observations.with_table(with_mass_for(observations.table, self.encoder.names))
+        working = self.work_on(observations)
+        known = self._known(observations, working)
         is_unknown = self._is_unknown(working, known)
         if is_unknown.all():
-            raise InputError(notes.no_curve_note(self, request, is_unknown))
+            raise InputError(notes.no_curve_note(self, observations, is_unknown))
 
-        asked_points = {row: points for row, points in working.points.items() if row < request.asked}
+        asked_points = {row: points for row, points in working.points.items() if row < observations.asked}
         widening_of = {kind: self._widening(kind) for kind in set(known)}
         widenings = np.array([widening_of[kind] for kind in known])
         spread = band.spread_of(working.answer.belief, widenings, asked_points, self.prior.constants)
-        names = tuple(request.names[: request.asked])
-        own_curves = {names[row]: request.curves[names[row]] for row in asked_points}
+        names = tuple(observations.names[: observations.asked])
+        own_curves = {names[row]: observations.curves[names[row]] for row in asked_points}
+        learned_outcomes = OUTCOMES if self.remembered is None else self.remembered.outcomes
         prediction = Prediction(
             names=names,
             times_days=usual_times(spread, own_curves) if times is None else times,
             spread=spread,
             evidence=self._evidence(known, working.recipes),
             measured=own_curves,
-            notes=notes.all_notes(self, request, working, is_unknown),
-            outcomes=outcome_table(names, working.answer.outcomes),
+            notes=notes.all_notes(self, observations, working, is_unknown),
+            outcomes=outcome_table(names, measurable(working.answer.outcomes, observations, learned_outcomes)),
         )
         return prediction.take(np.flatnonzero(~is_unknown)) if is_unknown.any() else prediction
 
@@ -207,7 +199,7 @@ class Model:
         """(recipe, time): the middle curve with nothing measured, for a table of inputs alone."""
         recipes = with_mass_for(recipes, self.encoder.names)
         if self.remembered is not None:
-            middle_pct = self.work_on(Request.of(recipes, {})).answer.belief.middle_pct
+            middle_pct = self.work_on(Observations.of_recipes(recipes)).answer.belief.middle_pct
             columns = np.arange(len(GRID_DAYS))
         else:
             after = np.searchsorted(GRID_DAYS, times_days)
@@ -215,42 +207,44 @@ class Model:
             middle_pct = self.prior.middle_at_pct(Recipes.of(recipes, self.scope, []), columns)
         return interpolate_last_axis(times_days, np.append(0, GRID_DAYS[columns]), np.pad(middle_pct, [(0, 0), (1, 0)]))
 
-    def work_on(self, request: Request, use: Sequence[str] = ()) -> Working:
+    def work_on(self, observations: Observations) -> Working:
         """Run the first three steps."""
-        table = request.table
+        table = observations.table
         odd_point_pct = self.prior.constants.odd_point_pct
         curve_of_row = {}
-        if request.curves:
+        if observations.curves:
             curve_of_row = {
-                row: request.curves[name] for row, name in enumerate(request.names) if name in request.curves
+                row: observations.curves[name]
+                for row, name in enumerate(observations.names)
+                if name in observations.curves
             }
-        inputs = input_columns(table, use)
+        inputs = observations.inputs
         remembered = 0
         if self.remembered is not None:
-            earlier = self._not_measured_again(self.remembered, request)
+            earlier = self._not_measured_again(self.remembered, observations)
             remembered = len(earlier)
             curve_of_row |= dict(enumerate(earlier.curves, len(table)))
             table = pd.concat([table, earlier.recipes], ignore_index=True)
             inputs = list(dict.fromkeys([*earlier.inputs.columns, *inputs]))
         recipes = Recipes.of(table, self.scope, inputs)
         points = {row: Points.of(curve, odd_point_pct) for row, curve in curve_of_row.items()}
-        return Working(recipes, points, inputs, answer_for(self.prior, recipes, points, request.asked, remembered))
+        return Working(recipes, points, inputs, answer_for(self.prior, recipes, points, observations.asked, remembered))
 
     @staticmethod
-    def _not_measured_again(remembered: TrainingSet, request: Request) -> TrainingSet:
+    def _not_measured_again(remembered: TrainingSet, observations: Observations) -> TrainingSet:
         """A curve that is given again must not count twice. A new batch under an old name has other values."""
         kept = [
             row
             for row, curve in enumerate(remembered.curves)
-            if not (curve.name in request.curves and request.curves[curve.name].shares_points_with(curve))
+            if not (curve.name in observations.curves and observations.curves[curve.name].shares_points_with(curve))
         ]
         return remembered.take(np.array(kept, int))
 
-    def _known(self, request: Request, working: Working) -> list[Known]:
+    def _known(self, observations: Observations, working: Working) -> list[Known]:
         """What each row that was asked for rests on. Remembered batches are part of the model."""
-        other_batches = np.zeros(request.asked, int)
+        other_batches = np.zeros(observations.asked, int)
         for group in working.answer.groups:
-            other_batches[group.rows] = min(np.count_nonzero(group.siblings < len(request.table)), 2)
+            other_batches[group.rows] = min(np.count_nonzero(group.siblings < len(observations.table)), 2)
         is_described = working.recipes.is_described.tolist()
         known_as = cache(Known)
         counts = enumerate(other_batches.tolist())

@@ -8,11 +8,12 @@ import pandas as pd
 
 from depotlab.chemistry.descriptors import descriptors_of, parent_of
 from depotlab.core.arrays import Bools
-from depotlab.core.formulations import CONDITIONS, DESCRIPTORS, IDENTIFIERS, TOLERANCES, label_of
+from depotlab.core.columns import Role
+from depotlab.core.formulations import CONDITIONS, DESCRIPTORS, TOLERANCES, label_of
 from depotlab.core.result import cell_text, listed
 from depotlab.experiment.drugs import PROTEIN_MW, masses_g_per_mol
+from depotlab.experiment.observations import Observations
 from depotlab.model.default.physics import FACTORS, TEMPERATURE
-from depotlab.model.default.request import Request
 from depotlab.model.default.siblings import MAX_SIBLINGS, Group
 from depotlab.model.input_notes import input_notes
 
@@ -24,31 +25,32 @@ MAX_SALTS = 20
 FALLING_PCT = 10
 
 
-def all_notes(model: "Model", request: Request, working: "Working", is_unknown: Bools) -> tuple[str, ...]:
+def all_notes(model: "Model", observations: Observations, working: "Working", is_unknown: Bools) -> tuple[str, ...]:
     """The gravest come first. `is_unknown` marks the rows that get no curve."""
-    recipes = request.table.iloc[: request.asked]
-    notes = [no_curve_note(model, request, is_unknown)] if is_unknown.any() else []
-    notes += _point_notes(request, working)
+    recipes = observations.table.iloc[: observations.asked]
+    notes = [no_curve_note(model, observations, is_unknown)] if is_unknown.any() else []
+    notes += observations.notes_with_further_curves
+    notes += _point_notes(observations, working)
     notes += _protein_notes(model, recipes)
-    notes += _laboratory_notes(request, working)
-    notes += _test_notes(request, working)
+    notes += _laboratory_notes(observations, working)
+    notes += _test_notes(observations, working)
 
-    by_trees = working.recipes.is_known_polymer[: request.asked]
+    by_trees = working.recipes.is_known_polymer[: observations.asked]
     if (~by_trees & ~is_unknown).any():
         notes.append(
             f"This model knows {listed(model.scope.polymer_families)} only, so your measurements alone speak for "
             f"{listed(recipes['formulation'][~by_trees & ~is_unknown].tolist())}."
         )
-    if by_trees.any() and len(recipes.columns.difference(["formulation", "study"])):
+    if by_trees.any() and len(recipes.columns.difference(["formulation", "study", "dosage_form"])):
         records = set(recipes.columns) - set(working.inputs)
         accounted_for = {*FACTORS, *CONDITIONS, *records, *working.answer.columns_used, *working.answer.outcomes}
         notes += input_notes(recipes if by_trees.all() else recipes[by_trees], model.encoder, accounted_for)
     return (*notes, *_salt_notes(model, recipes))
 
 
-def no_curve_note(model: "Model", request: Request, is_unknown: Bools) -> str:
+def no_curve_note(model: "Model", observations: Observations, is_unknown: Bools) -> str:
     """Why some rows get no curve, and what to measure."""
-    rows = request.table.iloc[: request.asked][is_unknown].reindex(columns=["formulation", "polymer"])
+    rows = observations.table.iloc[: observations.asked][is_unknown].reindex(columns=["formulation", "polymer"])
     polymers = listed(rows["polymer"].fillna("PLGA").unique())
     return (
         f"There is no curve for {listed(rows['formulation'].tolist())}: this model knows "
@@ -58,8 +60,8 @@ def no_curve_note(model: "Model", request: Request, is_unknown: Bools) -> str:
     )
 
 
-def _point_notes(request: Request, working: "Working") -> list[str]:
-    names = request.names
+def _point_notes(observations: Observations, working: "Working") -> list[str]:
+    names = observations.names
     given = {names[row]: points for row, points in working.points.items() if row < len(names)}
     odd = [
         f"{name} on day {cell_text(point.time_days)} ({cell_text(point.release_pct)}%)"
@@ -80,16 +82,16 @@ def _point_notes(request: Request, working: "Working") -> list[str]:
     return notes
 
 
-def _laboratory_notes(request: Request, working: "Working") -> list[str]:
+def _laboratory_notes(observations: Observations, working: "Working") -> list[str]:
     notes = []
     groups = working.answer.groups
     siblings = np.unique(np.concatenate([[], *(group.siblings for group in groups)]))
-    given_count = np.count_nonzero(siblings < len(request.table))
+    given_count = np.count_nonzero(siblings < len(observations.table))
     if given_count:
         used = [label_of(name) for name in working.inputs if name in working.answer.columns_used]
         columns = f", which differ in: {listed(used, 20)}" if used else ""
         notes.append(f"Learned from {given_count:,} of your measured batches{columns}.")
-    if given_count and _only_new_recipes_state_end_caps(request.table, groups):
+    if given_count and _only_new_recipes_state_end_caps(observations.table, groups):
         notes.append(
             "Your measured batches state no end cap, so they are taken to lie halfway between acid and ester. Give "
             "their end caps or their grades, as that moves the curves."
@@ -98,15 +100,15 @@ def _laboratory_notes(request: Request, working: "Working") -> list[str]:
         notes.append(
             f"A recipe learns from at most {MAX_SIBLINGS} batches: its own drug's first, then the last in the table."
         )
-    records = [str(name) for name in request.table if name not in (*working.inputs, *IDENTIFIERS)]
+    records = [key for key in observations.keys(Role.RECORD) if key not in (*working.inputs, "status")]
     if records:
         notes.append(f"Taken as records, and not as inputs, unless you ask to use them: {listed(records, 12)}.")
-    if request.recipeless:
-        several = "study" in request.table and request.table["study"].nunique() > 1
+    if observations.recipeless:
+        several = "study" in observations.table and observations.table["study"].nunique() > 1
         fate = (
             "their study is unknown, so they inform only rows with none" if several else "they count as other batches"
         )
-        notes.append(f"Measured with no recipe: {listed(request.recipeless)}; {fate}.")
+        notes.append(f"Measured with no recipe: {listed(observations.recipeless)}; {fate}.")
     return notes
 
 
@@ -119,14 +121,14 @@ def _only_new_recipes_state_end_caps(table: pd.DataFrame, groups: Sequence[Group
     return False
 
 
-def _test_notes(request: Request, working: "Working") -> list[str]:
+def _test_notes(observations: Observations, working: "Working") -> list[str]:
     notes = []
-    names = np.array(request.names[: request.asked])
+    names = np.array(observations.names[: observations.asked])
     recipes = working.recipes
     temperatures = recipes.steps[:, TEMPERATURE]
-    is_learned = np.zeros(request.asked, bool)
-    is_assumed = recipes.degrees_outside[: request.asked] > TOLERANCES["temperature_c"]
-    is_assumed[[row for row in working.points if row < request.asked]] = False
+    is_learned = np.zeros(observations.asked, bool)
+    is_assumed = recipes.degrees_outside[: observations.asked] > TOLERANCES["temperature_c"]
+    is_assumed[[row for row in working.points if row < observations.asked]] = False
     for group in working.answer.groups:
         theirs = temperatures[group.siblings]
         is_learned[group.rows] = np.ptp(theirs) > TOLERANCES["temperature_c"]
@@ -139,7 +141,7 @@ def _test_notes(request: Request, working: "Working") -> list[str]:
             "for PLGA, about 2.6 times as fast for 8 °C more, and the band is wider. Test two or three recipes at "
             "both temperatures to measure your own."
         )
-    other_ph = recipes.ph_outside[: request.asked] > TOLERANCES["medium_ph"]
+    other_ph = recipes.ph_outside[: observations.asked] > TOLERANCES["medium_ph"]
     if other_ph.any():
         notes.append(
             f"medium_ph is outside the training conditions for {listed(names[other_ph])}. The band is wider and has "

@@ -1,16 +1,20 @@
 """What would be measured on a batch that is not made yet, such as its size and encapsulation."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
 from depotlab.core import mass_balance
 from depotlab.core.arrays import Floats
+from depotlab.core.columns import Role
 from depotlab.core.formulations import OUTCOMES, QUANTITIES
 from depotlab.core.mass_balance import ENCAPSULATION, LOADING, RATIO
+from depotlab.experiment.forms import DosageForm
+from depotlab.experiment.observations import Observations
 from depotlab.model.default.belief import BAND_SCORE
-from depotlab.model.default.columns import Columns, Features
 from depotlab.model.default.constants import Constants
+from depotlab.model.default.features import Columns, Features
 from depotlab.model.default.prior import Prior
 from depotlab.model.gaussian_process import GaussianProcess, Problem
 
@@ -37,6 +41,19 @@ def outcomes_from_training(prior: Prior, curve_weights: Floats, targets: Columns
         balanced = mass_balance.loading_pct(targets.column(RATIO)[:, None], bands[ENCAPSULATION])
         bands[LOADING] = np.where(np.isnan(balanced + bands[LOADING]), bands[LOADING], balanced)
     return bands
+
+
+def measurable(bands: Bands, observations: Observations, learned_outcomes: Collection[str]) -> Bands:
+    """Those of outcomes. One that the table lacks is given only for the dosage forms that have it."""
+    forms = observations.recipes["dosage_form"]
+    kept = {}
+    for key, band in bands.items():
+        if observations.roles.get(key) == Role.OUTCOME:
+            kept[key] = band
+        elif key not in observations.roles and key in (*OUTCOMES, *learned_outcomes):
+            has_it = forms.isin([form for form in DosageForm if key in form.outcomes or key not in OUTCOMES])
+            kept[key] = np.where(has_it.to_numpy()[:, None], band, np.nan)
+    return kept
 
 
 @dataclass(frozen=True)

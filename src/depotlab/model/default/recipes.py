@@ -13,7 +13,7 @@ from depotlab.core.columns import numbers_of
 from depotlab.core.formulations import USUAL_CONDITIONS
 from depotlab.core.learning.encoding import Encoder
 from depotlab.experiment.drugs import Drugs
-from depotlab.model.default.columns import Columns
+from depotlab.model.default.features import Columns
 from depotlab.model.default.physics import LACTIDE, POLYMER_FACTORS, WEIGHT, factor_steps
 
 

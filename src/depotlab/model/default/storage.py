@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from depotlab.core.columns import Role
 from depotlab.core.curves import Curve
 from depotlab.core.learning.encoding import Encoder
 from depotlab.core.model_file import ModelFile, part, prefixed
-from depotlab.experiment.inputs import TrainingSet
+from depotlab.experiment import Experiment
+from depotlab.experiment.training_set import TrainingSet
 from depotlab.model.default.constants import Constants
 from depotlab.model.default.evidence import Score
 from depotlab.model.default.prior import Prior
@@ -65,6 +67,7 @@ def model_in(stored: ModelFile, kind: type["Model"]) -> "Model":
 def _plain_table(data: TrainingSet) -> dict[str, Any]:
     return {
         "recipes": data.recipes.to_dict("list"),
+        "outcomes": data.outcomes,
         "time_days": [curve.time_days for curve in data.curves],
         "release_pct": [curve.release_pct for curve in data.curves],
     }
@@ -73,4 +76,7 @@ def _plain_table(data: TrainingSet) -> dict[str, Any]:
 def _training_set(plain: dict[str, Any]) -> TrainingSet:
     recipes = pd.DataFrame(plain["recipes"])
     lines = zip(recipes["formulation"], plain["time_days"], plain["release_pct"], strict=True)
-    return TrainingSet(recipes, tuple(Curve(name, np.array(days), np.array(pct)) for name, days, pct in lines))
+    curves = tuple(Curve(name, np.array(days), np.array(pct)) for name, days, pct in lines)
+    # Release 0.2 stored no roles.
+    outcomes = plain["outcomes"] if "outcomes" in plain else Experiment.of(recipes).keys(Role.OUTCOME)
+    return TrainingSet(recipes, curves, tuple(outcomes))

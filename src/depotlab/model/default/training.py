@@ -12,7 +12,7 @@ from depotlab.core.curves import Curve
 from depotlab.core.formulations import OUTCOMES
 from depotlab.core.learning.folds import evenly_from_groups, group_folds, splits_of
 from depotlab.core.progress import Progress
-from depotlab.experiment.inputs import TrainingSet
+from depotlab.experiment.training_set import TrainingSet
 from depotlab.model.default.band import GRID_FROM_ZERO, widening_needed
 from depotlab.model.default.belief import Belief
 from depotlab.model.default.constants import Constants

@@ -15,7 +15,7 @@ from depotlab.core.curves import Curve
 from depotlab.core.learning.encoding import Encoder, NumberInput
 from depotlab.core.learning.forest import Forest
 from depotlab.core.model_file import ModelFile, part
-from depotlab.experiment.inputs import TrainingSet
+from depotlab.experiment.training_set import TrainingSet
 from depotlab.model.default.constants import Constants
 from depotlab.model.default.evidence import Score
 from depotlab.model.default.recipes import Scope

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from depotlab.core.progress import Progress, silent
-from depotlab.experiment.inputs import read_training_set
+from depotlab.experiment import Data
+from depotlab.experiment.training_set import read_training_set
 from depotlab.model.evaluation.curves import Evaluation, evaluate_curves
 from depotlab.model.evaluation.splits import SPLITS, held_out_folds
 from depotlab.model.kinds import checked_size, gives_curves, method_named
-from depotlab.tables import TableSource
 
 if TYPE_CHECKING:
     from depotlab.papers.kinds.evaluation import ValueEvaluation
@@ -17,8 +17,8 @@ __all__ = ["SPLITS", "Evaluation", "evaluate"]
 
 
 def evaluate(
-    formulations: TableSource,
-    release: TableSource,
+    formulations: Data,
+    release: Data,
     split: str | None = None,
     seed: int = 0,
     *,

@@ -14,7 +14,7 @@ from depotlab.core.learning.folds import splits_of
 from depotlab.core.prediction import Prediction
 from depotlab.core.progress import Progress, silent
 from depotlab.core.result import Result, Summary
-from depotlab.experiment.inputs import TrainingSet, release_table
+from depotlab.experiment.training_set import TrainingSet, release_table
 from depotlab.model.baselines import median_curve
 from depotlab.model.default.model import Model
 from depotlab.model.default.recipes import Recipes

@@ -5,7 +5,7 @@ import numpy as np
 from depotlab.core.arrays import Ints
 from depotlab.core.errors import InputError, unknown_choice
 from depotlab.core.learning.folds import group_folds
-from depotlab.experiment.inputs import TrainingSet
+from depotlab.experiment.training_set import TrainingSet
 
 SPLITS = {"study": "studies", "drug": "drugs", "formulation": "formulations"}
 """From the strictest down, with their plurals."""

@@ -17,8 +17,9 @@ from depotlab.core.learning.encoding import Encoder
 from depotlab.core.mass_balance import LOADING
 from depotlab.core.progress import Progress, silent
 from depotlab.core.result import Result, Summary, cell_text
+from depotlab.experiment import Data, experiment_of
 from depotlab.experiment.drugs import with_mass_for
-from depotlab.experiment.inputs import read_recipes, row_named
+from depotlab.experiment.observations import Observations, row_named
 from depotlab.model.default.model import Model
 from depotlab.model.default.physics import FACTORS
 from depotlab.model.explain.confounding import confounded_sets, confounding_note, contrasts_of
@@ -26,7 +27,6 @@ from depotlab.model.explain.neighbours import nearest_batches
 from depotlab.model.explain.shapley import shapley_values, typical_recipes
 from depotlab.model.kinds import curve_model, model_for, published_curves
 from depotlab.model.protocols import CurveModel, TableModel
-from depotlab.tables import TableSource
 
 BACKGROUND_ROWS = 16
 MAX_VALUES = 5_000_000
@@ -130,9 +130,9 @@ class Explanation(Result):
 
 
 def explain_prediction(
-    formulations: TableSource,
+    formulations: Data,
     times_days: ArrayLike | None = None,
-    measured: TableSource | None = None,
+    measured: Data | None = None,
     model: CurveModel | TableModel | PathLike | None = None,
     *,
     only: str | None = None,
@@ -164,17 +164,19 @@ def explain_prediction(
         >>> round(abs(table.base_pct[0] + table.shap_pct.sum() - predicted).item(), 2)
         0.0
     """
-    everyone = read_recipes(formulations)
+    observations = Observations.of(experiment_of(formulations, measured, are_running=True))
+    is_measured = bool(observations.curves)
+    everyone = observations.recipes
     chosen = model_for(model, everyone)
     everyone = with_mass_for(everyone, chosen.encoder.names)
     rows = np.arange(len(everyone)) if only is None else np.array([row_named(everyone, only)])
     recipes = everyone.iloc[rows].reset_index(drop=True)
-    if isinstance(chosen, TableModel) and times_days is None and measured is None:
+    if isinstance(chosen, TableModel) and times_days is None and not is_measured:
         outputs = np.array(chosen.outputs)
         found = explain_function(chosen.outputs_pct, chosen.encoder, recipes, chosen.axis, outputs, seed, progress)
         return replace(found, confounded=_confounded(chosen, everyone, found))
     curves = curve_model(chosen)
-    prediction = curves.predict(everyone, times_days, measured)
+    prediction = curves.predict_observed(observations, times_days)
     times = prediction.times_days
     explained = prediction.of(recipes["formulation"])
     found = explain_function(
@@ -186,14 +188,14 @@ def explain_prediction(
         seed,
         progress,
     )
-    if measured is not None:
+    if is_measured:
         moved = explained.spread.band(times)[1] - found.base_pct - found.shap_pct.sum(axis=1)
         values = np.concatenate([found.shap_pct, moved[:, None]], axis=1)
         found = replace(found, inputs=found.inputs.assign(**{MEASUREMENTS: np.nan}), shap_pct=values)
     batches, known = (
         _with_published(everyone, prediction.measured) if with_published else (everyone, prediction.measured)
     )
-    made = everyone if measured is None else everyone[everyone["formulation"].isin(prediction.measured)]
+    made = everyone[everyone["formulation"].isin(prediction.measured)] if is_measured else everyone
     nearest = nearest_batches(curves.encoder, recipes, batches, known)
     return replace(found, nearest=nearest, notes=prediction.notes, confounded=_confounded(curves, made, found))
 

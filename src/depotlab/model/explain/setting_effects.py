@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 
 from depotlab.core.arrays import Floats
-from depotlab.core.columns import numbers_of
+from depotlab.core.columns import Role, numbers_of
 from depotlab.core.errors import InputError, unknown_choice
-from depotlab.core.formulations import DESCRIPTORS, QUANTITIES, TEXT_LABELS, label_of
+from depotlab.core.formulations import DESCRIPTORS, label_of
 from depotlab.core.result import Result, Summary, cell_text, listed
-from depotlab.experiment.inputs import read_measured, read_recipes, release_table
-from depotlab.model.default.columns import input_columns, outcome_columns
-from depotlab.model.default.request import Request
+from depotlab.experiment import Data, Experiment, experiment_of
+from depotlab.experiment.forms import DosageForm
+from depotlab.experiment.observations import Observations
+from depotlab.experiment.training_set import release_table
 from depotlab.model.explain.confounding import Contrast, confounded_sets, confounding_note, contrasts_of
 from depotlab.model.forecast import forecast
 from depotlab.model.linear_model import slope_intervals
-from depotlab.tables import TableSource
 
 MIN_BATCHES, MAX_BATCHES, MAX_CONTRASTS = 4, 5_000, 200
 RESPONSE_LABELS = {"burst_pct": "Day-1 burst (%)", "t50_days": "t50 (days)", "t80_days": "t80 (days)"}
@@ -38,6 +38,7 @@ class Effects(Result):
     confounded: list[list[str]]
     batch_count: int
     notes: tuple[str, ...]
+    form: DosageForm
 
     def to_frame(self) -> pd.DataFrame:
         """response, factor, effect, lower, upper, and the change of the factor. Effects are in the response's unit."""
@@ -54,7 +55,7 @@ class Effects(Result):
             is_clear = (rows["lower"] > 0) | (rows["upper"] < 0)
             tables[response_label(str(response))] = pd.DataFrame(
                 {
-                    "Setting": rows["factor"].map(label_of),
+                    "Setting": rows["factor"].map(self.form.label),
                     "Changed from": rows["change"],
                     "Effect": rows["effect"].map(_signed),
                     "90% interval": rows["lower"].map(_signed) + " to " + rows["upper"].map(_signed),
@@ -63,20 +64,20 @@ class Effects(Result):
             )
             if response in RESPONSE_LABELS and is_clear.any():
                 top = rows[is_clear].iloc[0]
-                findings.append(_finding(str(response), top["factor"], top["change"], top["effect"]))
+                findings.append(_finding(str(response), self.form.label(top["factor"]), top["change"], top["effect"]))
         lead = f"In these {self.batch_count} batches, no setting has a clear effect on release yet."
         if findings:
             lead = f"These are the largest clear effects in {self.batch_count} batches. {' '.join(findings)}"
         return Summary("What each setting does", lead, tables, self.notes)
 
 
-def _finding(response: str, factor: str, change: str, effect: float) -> str:
+def _finding(response: str, setting: str, change: str, effect: float) -> str:
     size = cell_text(abs(effect))
     if response == "burst_pct":
         outcome = f"{'raises' if effect > 0 else 'lowers'} the day-1 burst by {size} points"
     else:
         outcome = f"{'lengthens' if effect > 0 else 'shortens'} {response.removesuffix('_days')} by {size} days"
-    return f"{label_of(factor)} from {change} {outcome}."
+    return f"{setting} from {change} {outcome}."
 
 
 def _signed(value: float) -> str:
@@ -84,8 +85,8 @@ def _signed(value: float) -> str:
 
 
 def effects(
-    formulations: TableSource,
-    release: TableSource,
+    formulations: Data,
+    release: Data | None = None,
     *,
     outcomes: Sequence[str] = (),
     use: Sequence[str] = (),
@@ -110,22 +111,22 @@ def effects(
         >>> bool(table.loc[("burst_pct", "polymer_conc_pct"), "upper"] < 0)  # That clearly lowers the burst.
         True
     """
-    recipes = read_recipes(formulations)
-    request = Request.of(recipes, read_measured(release, recipes["formulation"]))
-    has_both = request.table["formulation"].isin(request.curves.keys() - set(request.recipeless))
-    batches = request.table[has_both].reset_index(drop=True)
+    experiment = experiment_of(formulations, release, are_running=True).learning_from(use)
+    observations = Observations.of(experiment)
+    recipes = observations.recipes
+    batches = recipes[recipes["formulation"].isin(observations.curves)].reset_index(drop=True)
     if not MIN_BATCHES <= len(batches) <= MAX_BATCHES:
         raise InputError(
             f"{len(batches):,} batches have a recipe and a curve, expected {MIN_BATCHES} to {MAX_BATCHES:,}."
         )
-    factors, outcome_names = _sorted_columns(batches, outcomes, use)
+    factors, outcome_names = _sorted_columns(experiment, observations, batches, outcomes, use)
     contrasts = contrasts_of(batches, factors)
     if not contrasts:
         raise InputError(f"Every setting is constant in these batches ({listed(factors, 8) or 'there are none'}).")
     if len(contrasts) > MAX_CONTRASTS:
         raise InputError(f"There are {len(contrasts):,} effects to estimate, and the limit is {MAX_CONTRASTS}.")
 
-    responses, notes = _release_responses(batches["formulation"].tolist(), request)
+    responses, notes = _release_responses(batches["formulation"].tolist(), observations)
     responses |= {name: numbers_of(batches, name) for name in outcome_names}
     tables = [_effects_on(name, values, contrasts) for name, values in responses.items() if _can_be_analysed(values)]
     if not tables:
@@ -135,7 +136,7 @@ def effects(
         notes.append(f"Not analysed, as too few batches have it or all are alike in it: {listed(left_out, 12)}.")
 
     confounded = confounded_sets(contrasts)
-    notes = [*map(confounding_note, confounded), *notes]
+    notes = [*observations.notes_without_further_curves, *map(confounding_note, confounded), *notes]
     if len(contrasts) >= len(batches) - 1:
         notes.insert(
             0, f"{len(batches)} batches are too few to separate {len(contrasts)} effects, so all are in doubt."
@@ -147,28 +148,31 @@ def effects(
         without = batches["formulation"][batches[name].isna()].tolist()
         if without:
             notes.append(f"{label_of(name)} is empty for {listed(without)}, so it counts there as the others' average.")
-    if request.recipeless:
-        notes.append(f"Measured with no recipe, and left out: {listed(request.recipeless)}.")
-    return Effects(pd.concat(tables, ignore_index=True), confounded, len(batches), tuple(notes))
+    if observations.recipeless:
+        notes.append(f"Measured with no recipe, and left out: {listed(observations.recipeless)}.")
+    return Effects(pd.concat(tables, ignore_index=True), confounded, len(batches), tuple(notes), experiment.form)
 
 
-def _sorted_columns(batches: pd.DataFrame, outcomes: Sequence[str], use: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The settings, and the outcomes."""
+def _sorted_columns(
+    experiment: Experiment,
+    observations: Observations,
+    batches: pd.DataFrame,
+    outcomes: Sequence[str],
+    use: Sequence[str],
+) -> tuple[list[str], list[str]]:
+    """The factors, and the outcomes."""
     numeric = [str(name) for name in batches.select_dtypes("number")]
     for name in outcomes:
         if name not in numeric:
             raise unknown_choice("The outcome", name, numeric)
-    inputs = [name for name in input_columns(batches, use) if batches[name].count()]
-    measured = [name for name in outcome_columns(inputs, outcomes) if name in numeric and name not in use]
-    factors = [name for name in inputs if name not in measured]
-    if "particle_size_um" in measured and "particle_size_um" not in outcomes:
-        # With no process setting on record, size is what the laboratory set out to change.
-        own_settings = [
-            name for name in factors if name not in QUANTITIES | TEXT_LABELS and batches[name].nunique() > 1
-        ]
-        if not own_settings:
-            measured.remove("particle_size_um")
-            factors.append("particle_size_um")
+    measured = [name for name in dict.fromkeys([*observations.keys(Role.OUTCOME), *outcomes]) if name not in use]
+    # A figure that only restates other numbers, as a ratio does two masses, is no setting of its own.
+    sources = experiment.all_figures.sources
+    restated = [
+        name for name in sources if name not in (*experiment.columns, *use) and set(sources[name]) <= {*numeric}
+    ]
+    factors = [name for name in observations.inputs if name not in (*measured, *restated) and batches[name].count()]
+    measured = [name for name in measured if batches[name].count()]
     # A drug or a grade is one choice, and so either its name speaks or its figures do.
     if "drug" in batches and batches["drug"].nunique() > 1:
         factors = ["drug", *(name for name in factors if name not in DESCRIPTORS)]
@@ -179,9 +183,9 @@ def _sorted_columns(batches: pd.DataFrame, outcomes: Sequence[str], use: Sequenc
     return factors, measured
 
 
-def _release_responses(names: Sequence[str], request: Request) -> tuple[dict[str, Floats], list[str]]:
-    curves = [request.curves[name] for name in names]
-    prediction = forecast(release_table(curves))
+def _release_responses(names: Sequence[str], observations: Observations) -> tuple[dict[str, Floats], list[str]]:
+    curves = [observations.curves[name] for name in names]
+    prediction = forecast(Experiment.of(release=release_table(curves)))
     responses: dict[str, Floats] = {"burst_pct": prediction.spread.band([1.0])[1][:, 0].astype(float)}
     notes = [note for note in prediction.notes if note.startswith(("Set aside", "Measured release falls"))]
     last_days = np.array([curve.time_days[-1] for curve in curves])

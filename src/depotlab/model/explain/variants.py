@@ -1,6 +1,6 @@
 """One recipe's curve as one input changes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,13 +15,12 @@ from depotlab.core.learning.encoding import Encoder, NumberInput
 from depotlab.core.mass_balance import LOADING, RATIO, TIED, drug_polymer_ratio, moved_together
 from depotlab.core.prediction import Prediction
 from depotlab.core.result import Result, Summary, cell_text
-from depotlab.experiment.inputs import read_recipes, row_named
-from depotlab.model.default.columns import input_columns
+from depotlab.experiment import Data, Experiment, experiment_of
+from depotlab.experiment.observations import Observations, row_named
 from depotlab.model.default.physics import FACTORS
 from depotlab.model.explain.explanation import ASSOCIATIONS
 from depotlab.model.kinds import curve_model, model_for
 from depotlab.model.protocols import CurveModel
-from depotlab.tables import TableSource
 
 MAX_VALUES = 50
 USUAL_VALUES: dict[str, list[Any]] = {"end_cap": ["acid", "ester"], "temperature_c": [37, 37, 41, 45, 45]}
@@ -58,11 +57,11 @@ class WhatIf(Result):
 
 
 def what_if(
-    formulations: TableSource,
+    formulations: Data,
     feature: str,
     values: Sequence[float | str] | None = None,
     times_days: ArrayLike | None = None,
-    measured: TableSource | None = None,
+    measured: Data | None = None,
     model: CurveModel | PathLike | None = None,
     *,
     only: str | None = None,
@@ -87,46 +86,58 @@ def what_if(
         >>> table.lactide_pct.tolist(), table.release_pct.is_monotonic_decreasing  # More lactide is slower.
         ([50.0, 65.0, 85.0], True)
     """
-    recipes = read_recipes(formulations)
+    experiment = experiment_of(formulations, measured, are_running=True)
+    observations = Observations.of(experiment)
+    recipes = observations.recipes
     chosen = curve_model(model_for(model, recipes))
-    known = _variable_inputs(chosen, recipes, has_measurements=measured is not None)
+    recipe = recipes.iloc[[0 if only is None else row_named(recipes, only)]]
+    sources = experiment.only(recipe["formulation"].tolist()).figures.sources
+    known = _variable_inputs(chosen, observations, sources)
     if feature not in known:
         raise unknown_choice("The input to vary", feature, known)
-    recipe = recipes.iloc[[0 if only is None else row_named(recipes, only)]]
+    followers = _followers(feature, sources)
     tied = [name for name in TIED if feature in TIED and name != feature and name in known]
     tried = _values_to_try(feature, values, _describing(feature, chosen.encoder, recipes))
-    variants = _variants(_with_tied(recipe) if tied else recipe, feature, tried)
+    variants = _variants(_with_tied(recipe) if tied else recipe, feature, tried, followers)
     if tied and feature == LOADING and variants[RATIO].hasnans:
         raise InputError(
             f"loading_pct is {variants[LOADING][variants[RATIO].isna()].iloc[0]:g}, which no drug-to-polymer ratio "
             "gives at this recipe's encapsulation."
         )
 
-    everyone = variants if measured is None else pd.concat([variants, recipes])
-    prediction = chosen.predict(everyone.reset_index(drop=True), times_days, measured).of(variants["formulation"])
-    moved = (*tied, *DESCRIBED_BY.get(feature, ()))
+    prediction = chosen.predict_observed(observations.asking(variants), times_days).of(variants["formulation"])
+    moved = dict.fromkeys([*tied, *followers])
     shown = [name for name in moved if name in known and name in variants and variants[name].count()]
     changes = variants[[feature, *shown]].reset_index(drop=True)
     return WhatIf(cell_text(recipe["formulation"].iloc[0]), feature, changes, prediction)
 
 
-def _variable_inputs(model: CurveModel, recipes: pd.DataFrame, has_measurements: bool) -> list[str]:
-    """Those that can move the model's curve."""
+def _variable_inputs(model: CurveModel, observations: Observations, sources: Mapping[str, Sequence[str]]) -> list[str]:
+    """Those that can move the model's curve. `sources` are those of the recipe's derived figures."""
     names = list(model.encoder.names)
     names += [name for name, figures in DESCRIBED_BY.items() if set(figures) & set(model.encoder.names)]
+    names += [name for figure in model.encoder.names for name in sources.get(figure, ())]
     if model.kind == "default":
         names += FACTORS
-        if has_measurements:
-            names += input_columns(recipes)
+        if observations.curves:
+            names += observations.inputs
     return list(dict.fromkeys(names))
 
 
-def _variants(recipe: pd.DataFrame, feature: str, values: Sequence[Any]) -> pd.DataFrame:
-    """A row for each value. A name brings its own figures."""
+def _followers(feature: str, sources: Mapping[str, Sequence[str]]) -> list[str]:
+    """The figures that are worked out again for each value. A name brings its own, whatever was given."""
+    if feature in DESCRIBED_BY:
+        return list(DESCRIBED_BY[feature])
+    derived = [figure for figure, keys in sources.items() if feature in keys and feature not in TIED]
+    return [*derived, LOADING] if RATIO in derived else derived
+
+
+def _variants(recipe: pd.DataFrame, feature: str, values: Sequence[Any], followers: list[str]) -> pd.DataFrame:
+    """A row for each value."""
     variants = moved_together(recipe, recipe.iloc[[0] * len(values)].assign(**{feature: values}), feature)
     variants["formulation"] = [f"{feature} = {value}".removesuffix(".0") for value in values]
-    if feature in DESCRIBED_BY:
-        return read_recipes(variants.drop(columns=list(DESCRIBED_BY[feature]), errors="ignore"))
+    if followers:
+        return Experiment.of(variants.drop(columns=followers, errors="ignore")).recipes
     return variants
 
 

@@ -10,9 +10,10 @@ import pandas as pd
 from depotlab.core.errors import InputError, unknown_choice
 from depotlab.core.files import PathLike, write_atomically
 from depotlab.core.result import Result, Summary
+from depotlab.experiment import read_formulations
 from depotlab.papers.datasets.depots import read_depot_set
 from depotlab.papers.datasets.proteins import inputs_at_hand, read_protein_set
-from depotlab.tables import read_formulations, read_release
+from depotlab.tables import read_release
 
 FOLDER_VARIABLE = "DEPOTLAB_DATA"
 

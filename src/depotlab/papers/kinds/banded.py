@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from depotlab.core.arrays import Floats, Ints, interpolate_last_axis, never_falling
+from depotlab.core.columns import Role
 from depotlab.core.curves import Curve, checked_times
 from depotlab.core.files import PathLike
 from depotlab.core.learning.encoding import Encoder
@@ -19,12 +20,13 @@ from depotlab.core.model_file import Arrays, ModelFile, part, prefixed
 from depotlab.core.prediction import Evidence, Prediction
 from depotlab.core.progress import Progress, silent
 from depotlab.core.spread import MIDDLE, Spread
-from depotlab.experiment.inputs import TrainingSet, read_measured, read_recipes
+from depotlab.experiment import Data, experiment_of
+from depotlab.experiment.observations import Observations
+from depotlab.experiment.training_set import TrainingSet
 from depotlab.model.baselines import median_curve
 from depotlab.model.input_notes import input_notes
 from depotlab.papers.kinds.residuals import Band, Errors, Holdout, unknown_inputs, unknown_sd
 from depotlab.papers.kinds.settings import changed
-from depotlab.tables import TableSource
 
 GRID_POINTS = 48
 # After the last training time nothing is known: by this multiple of it, the band reaches 100%.
@@ -111,16 +113,22 @@ class BandedModel:
         return self.regression.encoder
 
     def predict(
-        self, formulations: TableSource, times_days: ArrayLike | None = None, measured: TableSource | None = None
+        self, formulations: Data, times_days: ArrayLike | None = None, measured: Data | None = None
     ) -> Prediction:
         """Curves with bands. Measured curves are shown beside them, and do not change them."""
-        recipes = read_recipes(formulations)
+        return self.predict_observed(
+            Observations.of(experiment_of(formulations, measured, are_running=True)), times_days
+        )
+
+    def predict_observed(self, observations: Observations, times_days: ArrayLike | None = None) -> Prediction:
+        """As `predict`, for the rows that are asked for."""
+        recipes = observations.recipes
         last_day = self.grid_days[-1]
         names = tuple(recipes["formulation"])
         usual = np.append(DEFAULT_TIMES_DAYS[last_day > DEFAULT_TIMES_DAYS], last_day)
         times = checked_times(usual if times_days is None else times_days)
-        curves = read_measured(measured, names)
-        notes = input_notes(recipes, self.encoder)
+        curves = observations.curves
+        notes = [*observations.notes, *input_notes(recipes, self.encoder, observations.keys(Role.RECORD))]
         if curves:
             notes.insert(0, f"A {self.kind} model does not learn from measured release. The default kind does.")
         if times.max() > last_day:

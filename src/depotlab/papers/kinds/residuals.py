@@ -12,7 +12,7 @@ from depotlab.core.learning.encoding import Encoder, NumberInput
 from depotlab.core.learning.folds import group_folds, splits_of
 from depotlab.core.model_file import Arrays
 from depotlab.core.spread import LEVELS, MIDDLE, NORMAL_SCORES
-from depotlab.experiment.inputs import TrainingSet
+from depotlab.experiment.training_set import TrainingSet
 
 FOLDS = 5
 KNOTS_PCT = np.linspace(0, 100, 11)

@@ -24,7 +24,9 @@ from depotlab.core.prediction import Evidence, Prediction
 from depotlab.core.progress import Progress, silent
 from depotlab.core.spread import BAND, Spread
 from depotlab.core.values import Values
-from depotlab.experiment.inputs import TrainingSet, read_recipes
+from depotlab.experiment import Data, experiment_of
+from depotlab.experiment.observations import Observations
+from depotlab.experiment.training_set import TrainingSet
 from depotlab.model.baselines import mean_of_other_folds
 from depotlab.model.evaluation.splits import held_out_folds
 from depotlab.model.input_notes import input_notes
@@ -34,7 +36,6 @@ from depotlab.papers.kinds.residuals import Band, Errors, Holdout, unknown_input
 from depotlab.papers.kinds.settings import changed
 from depotlab.papers.kinds.targets import SHAPE, SHAPE_GRID, Target, filled_inputs, learned_encoder
 from depotlab.papers.learners.tuning import Problem, Search
-from depotlab.tables import TableSource
 
 MIN_CURVES = 5
 Splits = Sequence[tuple[Ints, Ints]]
@@ -182,9 +183,9 @@ class ValueModel:
         """(recipe, output), for a table of inputs alone. A class's output is its chance."""
         return _rising_pct(self.predictor.fractions(recipes))
 
-    def predict(self, formulations: TableSource) -> Values:
+    def predict(self, formulations: Data) -> Values:
         """Each output with its 90% band, or a class with its chance."""
-        recipes = read_recipes(formulations)
+        recipes = Observations.of(experiment_of(formulations)).recipes
         band = None if self.target.classes else self._quantiles(recipes)[:, BAND]
         names = tuple(recipes["formulation"])
         values = self.outputs_pct(recipes)
@@ -223,13 +224,11 @@ class ShapeModel(ValueModel):
     def _quantiles(self, recipes: pd.DataFrame) -> Floats:
         return np.asarray(super()._quantiles(recipes) * (SHAPE_GRID > 0))
 
-    def in_days(
-        self, formulations: TableSource, duration_days: float, times_days: ArrayLike | None = None
-    ) -> Prediction:
+    def in_days(self, formulations: Data, duration_days: float, times_days: ArrayLike | None = None) -> Prediction:
         """The curves for a study of a given length."""
         if not 0 < duration_days <= 36_500:
             raise InputError(f"duration_days is {duration_days:g}, expected a number of days above 0.")
-        recipes = read_recipes(formulations)
+        recipes = Observations.of(experiment_of(formulations)).recipes
         grid = duration_days * SHAPE_GRID[1:]
         times = checked_times(grid if times_days is None else times_days)
         if times.max() > duration_days:

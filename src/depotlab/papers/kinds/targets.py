@@ -11,7 +11,7 @@ from depotlab.core.curves import Curve
 from depotlab.core.errors import InputError
 from depotlab.core.learning.encoding import Encoder
 from depotlab.core.milestones import BURST_TYPE_AUC, SLOW_DAY, SLOW_LIMIT_PCT
-from depotlab.experiment.inputs import TrainingSet
+from depotlab.experiment.training_set import TrainingSet
 
 EARLY_DAYS = np.array([1.0, 2.0, 3.0])
 SHAPE_GRID = np.linspace(0, 1, 11)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from depotlab.core.formulations import label_of
 from depotlab.core.result import cell_text
+from depotlab.experiment.forms import DosageForm
 from depotlab.model.explain import Effects, Explanation, WhatIf
 from depotlab.model.explain.setting_effects import response_label
 from depotlab.report.describing import describe
@@ -160,7 +161,7 @@ def _what_if(result: WhatIf) -> Iterator[Figure]:
 @describe.register
 def _effects(result: Effects) -> Iterator[Figure]:
     responses = list(result.table.groupby("response", sort=False))
-    panels = [_forest(response_label(str(response)), rows) for response, rows in responses[:MAX_PANELS]]
+    panels = [_forest(response_label(str(response)), rows, result.form) for response, rows in responses[:MAX_PANELS]]
     note = sentences(
         first_of(len(panels), len(responses), "responses"), "Bars are 90% intervals; blue ones leave out zero."
     )
@@ -168,12 +169,12 @@ def _effects(result: Effects) -> Iterator[Figure]:
     yield Figure(panels, "What each setting does", note, panel_size_in=(4.6, 1.3 + 0.32 * settings))
 
 
-def _forest(response: str, rows: pd.DataFrame) -> Panel:
+def _forest(response: str, rows: pd.DataFrame, form: DosageForm) -> Panel:
     effect, lower, upper = rows[["effect", "lower", "upper"]].to_numpy(float).T
     is_clear = (lower > 0) | (upper < 0)
     marks: list[Mark] = [zero_rule(is_upright=True)]
     for is_chosen, shade in ((is_clear, BLUE), (~is_clear, MUTED)):
         interval = lower[is_chosen], upper[is_chosen]
         marks.append(Points(effect[is_chosen], np.flatnonzero(is_chosen), size=6, x_interval=interval, colour=shade))
-    names = [f"{label_of(factor)}: {change}" for factor, change in rows[["factor", "change"]].to_numpy()]
+    names = [f"{form.label(factor)}: {change}" for factor, change in rows[["factor", "change"]].to_numpy()]
     return Panel(response, Axis(f"Change in {response}"), rows_axis(names), marks)

@@ -107,9 +107,9 @@ class Glossary:
             meaning = self.meanings.get(spelling_of(header.name))
             meaning = meaning and replace(meaning, stated_unit=None)
         if meaning is None:
-            return _in_role(header, marked_role) if marked_role else header
+            return in_role(header, marked_role) if marked_role else header
         if meaning.key in ROLE_MEANINGS:
-            return _in_role(replace(header, unit=meaning.stated_unit or header.unit), columns.Role(meaning.key))
+            return in_role(replace(header, unit=meaning.stated_unit or header.unit), columns.Role(meaning.key))
         column = "time" if meaning.key == ROOT_OF_TIME else meaning.key
         return Header(
             name=header.name,
@@ -134,7 +134,7 @@ def without_role_mark(text: str) -> tuple[str, columns.Role | None]:
     return (match["title"], columns.Role(match["role"])) if match else (text, None)
 
 
-def _in_role(header: Header, role: columns.Role) -> Header:
+def in_role(header: Header, role: columns.Role) -> Header:
     """A known column stays so, if it can play that part. A "Temperature" that is a setting is not the test's."""
     if role == columns.Role.CONDITION:
         stays_known = header.column in ALL_CONDITIONS

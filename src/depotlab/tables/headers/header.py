@@ -88,12 +88,6 @@ def header_of(text: str) -> Header:
     return header
 
 
-def names_a_record(name: str) -> bool:
-    """Whether a column of recipes only keeps a record: a second name, a replicate, a note or a date."""
-    header = header_of(name)
-    return header.column in ("formulation", "replicate", "notes") or (header.column == "time" and header.rank > 0)
-
-
 def unexplained(qualifier: str) -> str:
     """The words of a qualifier that may make a value another quantity."""
     return " ".join(_HARMLESS_WORDS.sub("", words_of(qualifier)).split())

@@ -12,7 +12,7 @@ from depotlab.core.result import listed
 from depotlab.tables.blocks.headed import HeadedTable
 from depotlab.tables.headers.glossary import OWN
 from depotlab.tables.headers.units import PERCENT, Kind, words_of
-from depotlab.tables.recipes.columns import Column
+from depotlab.tables.recipes.columns import SheetColumn
 from depotlab.tables.recipes.qualifiers import names_the_polymer
 from depotlab.tables.recipes.quantities import usual_unit
 from depotlab.tables.remarks import Remarks
@@ -36,7 +36,7 @@ class Checks:
     """The checks on one table. `values` has its columns by name, a value for each of the table's rows."""
 
     table: HeadedTable
-    columns: list[Column]
+    columns: list[SheetColumn]
     values: dict[str, Floats | Objects]
     remarks: Remarks
 
@@ -60,19 +60,19 @@ class Checks:
     def _numbers(self, name: str) -> Floats:
         return np.asarray(self.values.get(name, np.full(len(self.table.rows), np.nan)), float)
 
-    def _bare(self, column: Column) -> Bools:
+    def _bare(self, column: SheetColumn) -> Bools:
         """Which of its cells have a number above 0 that no unit of their own vouches for."""
         cells = (self.table.rows, column.position)
         return np.asarray((self.table.grid.value[cells] > 0) & ~self.table.grid.has_unit[cells])
 
-    def _cell(self, column: Column, flags: Bools) -> str:
+    def _cell(self, column: SheetColumn, flags: Bools) -> str:
         cell = (self.table.rows[flags][0], column.position)
         return f'{self.table.grid.where(*cell)}: "{column.title}" is {self.table.grid.text(*cell)}'
 
     def _names(self, flags: Bools) -> str:
         return listed([name for name in dict.fromkeys(self.values["formulation"][flags]) if name])
 
-    def _ask_about_fractions(self, column: Column, is_small: Bools, reason: str) -> None:
+    def _ask_about_fractions(self, column: SheetColumn, is_small: Bools, reason: str) -> None:
         found = f"{self._cell(column, is_small)}, {reason}."
         if is_small[self._bare(column)].all():
             question = f"{found} If these are fractions, say so."
@@ -80,10 +80,10 @@ class Checks:
         question = f"{found} If this is a fraction, give the whole column in one unit."
         raise column_question(question, column.title, f"{column.name} (%)")
 
-    def _may_be_fractions(self, column: Column) -> bool:
+    def _may_be_fractions(self, column: SheetColumn) -> bool:
         return column.header.kind in (None, Kind.PLAIN) or column.header.unit == PERCENT
 
-    def _no_fractions(self, column: Column) -> None:
+    def _no_fractions(self, column: SheetColumn) -> None:
         """Cells formatted as percent hold fractions, and would be read a hundred times too low."""
         values = self._numbers(column.name)
         is_small = self._bare(column) & (values <= 1)
@@ -97,7 +97,7 @@ class Checks:
         if highest >= _PLAINLY_PERCENT and is_slip.any():
             self._ask_about_fractions(column, is_slip, "among percentages")
 
-    def _loading_is_percent(self, column: Column) -> None:
+    def _loading_is_percent(self, column: SheetColumn) -> None:
         loading = self._numbers(LOADING)
         ratio = self._numbers(RATIO)
         is_small = self._bare(column) & (loading <= 1)
@@ -121,7 +121,7 @@ class Checks:
         if (is_unexplained & would_fit).any() and others.min() > 5:
             self._ask_about_fractions(column, is_unexplained & would_fit, "among percentages")
 
-    def _temperature_is_the_tests(self, column: Column) -> None:
+    def _temperature_is_the_tests(self, column: SheetColumn) -> None:
         """Batches are made, stored and sized in the cold or at room temperature, and seldom tested there."""
         is_unsure = not column.header.meaning and words_of(column.header.name) in ("temperature", "temp")
         is_cool = self._numbers(column.name) < COOLEST_TEST_C
@@ -150,7 +150,7 @@ class Checks:
             f"for {self._names(disagrees)}. All three are used as given."
         )
 
-    def _polymer_weight(self, column: Column) -> None:
+    def _polymer_weight(self, column: SheetColumn) -> None:
         weights = self._numbers(column.name)
         polymers = self.values.get("polymer", np.full(len(weights), None)).tolist()
         by_polymer = {text: figures_in(text).get(column.name, np.nan) for text in set(polymers) - {None}}
@@ -182,13 +182,13 @@ class Checks:
         pairs = set(zip(drugs, weights.tolist(), strict=True))
         return 1 < len(pairs) == len(set(drugs)) == len(set(weights.tolist()))
 
-    def _size_has_unit(self, column: Column) -> None:
+    def _size_has_unit(self, column: SheetColumn) -> None:
         if not column.header.unit and self._bare(column).any() and _IN_NANOMETRES.search(column.title):
             question = f"{self._cell(column, self._bare(column))}, with no unit. A Z-average is most often in nm."
             raise column_question(question, column.title, f"{column.name} (nm)", f"{column.name} (µm)")
         self._note_missing_unit(column)
 
-    def _note_missing_unit(self, column: Column) -> None:
+    def _note_missing_unit(self, column: SheetColumn) -> None:
         if not column.header.unit and self._bare(column).any():
             assumed = f'"{column.title}" states no unit, and is read in {usual_unit(column.name)}'
             self.remarks.assumptions.append(f"{self.table.grid.place}: {assumed}.")

@@ -1,20 +1,24 @@
 """What each column of a table of recipes is, given its header, the text around the table and its numbers."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from depotlab.core.columns import Role
 from depotlab.core.errors import InputError
-from depotlab.core.formulations import QUANTITIES
+from depotlab.core.formulations import ALL_CONDITIONS, QUANTITIES
 from depotlab.tables.blocks.headed import HeadedTable
 from depotlab.tables.blocks.margins import Caption
-from depotlab.tables.headers.glossary import IGNORE, OWN, RELEASE_MEANINGS, SD
+from depotlab.tables.headers.glossary import IGNORE, OWN, RELEASE_MEANINGS, SD, in_role, without_role_mark
 from depotlab.tables.headers.header import INDIRECT_INPUTS, OWN_MARK, Header, header_of
 from depotlab.tables.headers.statements import units_stated
 from depotlab.tables.headers.units import DAYS, Kind
+from depotlab.tables.headers.vocabulary import VAGUE_NAME_RANK
 from depotlab.tables.recipes.qualifiers import checked_header
 from depotlab.tables.recipes.quantities import kinds_for, meanings_for
+from depotlab.tables.recipes.run_sheets import run_order_column
 from depotlab.tables.remarks import Remarks
 from depotlab.tables.source import column_question
 
@@ -25,11 +29,17 @@ _INPUT_OF_RATIO = {
     "drug_polymer_ratio": "drug_polymer_ratio",
     "polymer_drug_ratio": "drug_polymer_ratio",
 }
+_NAMES_OF_SOURCES = {
+    "viscosity": "Inherent viscosity",
+    "theoretical_loading_pct": "Theoretical loading",
+    "polymer_mass": "Polymer mass",
+    "dose_mg": "Drug mass",
+}
 _STATED_IN_MARGINS = (Kind.LENGTH, Kind.MOLAR_MASS, Kind.MASS_RATIO)
 
 
 @dataclass(frozen=True)
-class Column:
+class SheetColumn:
     """One column that goes into the formulations table."""
 
     position: int
@@ -41,16 +51,29 @@ class Column:
     is_input: bool
 
 
-def name_column(table: HeadedTable) -> int:
-    """The position of the batches' names: under the surest header for them, or else the first column."""
+def name_column(table: HeadedTable, is_run_sheet: bool) -> int | None:
+    """The position of the batches' names: under the surest header for them, or else the run order, or else the first.
+
+    None for a run sheet that has neither names nor a run order, so that its rows' numbers are the names.
+    """
     headers = {position: table.header(position) for position in table.titles}
     named = [position for position, header in headers.items() if header.column == "formulation"]
-    if named:
-        return min(named, key=lambda position: headers[position].rank)
+    surest = min(named, key=lambda position: headers[position].rank, default=None)
+    run_order = run_order_column(table)
+    if run_order is not None and headers[run_order].meaning:
+        run_order = None
+    if surest is not None:
+        # A program's "ID" or "Group" is shared by repeats of one point of the design.
+        is_of_the_program = is_run_sheet and headers[surest].rank >= VAGUE_NAME_RANK and run_order is not None
+        return run_order if is_of_the_program else surest
+    if is_run_sheet:
+        return run_order
     first = min(headers)
     is_unknown = headers[first].column is None and not headers[first].meaning and not headers[first].unit
     if is_unknown and (not table.is_numeric(first) or _counts_batches(table, first)):
         return first
+    if run_order is not None:
+        return run_order
     raise InputError(
         f'{table.grid.place} has no column of names. Head one "formulation" or "batch", or say which it is '
         f'(--column "{table.titles[first]}=formulation").'
@@ -63,33 +86,60 @@ def _counts_batches(table: HeadedTable, position: int) -> bool:
     return len(numbers) > 1 and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
 
 
-def columns_of(table: HeadedTable, names_position: int, captions: list[Caption], remarks: Remarks) -> list[Column]:
-    """All but the names, the columns of release, and those that are not to be read. The surest come first."""
+def columns_of(
+    table: HeadedTable,
+    names_position: int | None,
+    shown_roles: Mapping[int, Role],
+    captions: list[Caption],
+    remarks: Remarks,
+) -> list[SheetColumn]:
+    """All but the names, the columns of release, and those that are not to be read. The surest come first.
+
+    `shown_roles` are a run sheet's, by position. The user's word overrules them.
+    """
     columns = []
     for position in table.titles:
         header = table.header(position)
+        if position == names_position or header.meaning in (IGNORE, SD, *RELEASE_MEANINGS):
+            continue
+        if position in shown_roles and not header.role:
+            header = _in_shown_role(header, shown_roles[position])
         is_time_point = table.grid.unit[table.header_row, position] in DAYS
-        is_release = is_time_point or (_MEASUREMENT.fullmatch(header.name) and header.meaning is None)
-        if position != names_position and not is_release and header.meaning not in (IGNORE, SD, *RELEASE_MEANINGS):
-            if header.meaning is None:
-                header = checked_header(table, position, captions, remarks)
-            columns.append(_column(table, position, header))
+        is_release = _MEASUREMENT.fullmatch(header.name) and not header.meaning and not header.role
+        if is_time_point or is_release:
+            continue
+        if header.meaning is None:
+            header = checked_header(table, position, header, captions, remarks)
+        columns.append(_column(table, position, header))
     columns = _with_units_from_margins(table, columns, captions, remarks)
     # The laboratory's own columns keep their places.
     return sorted(columns, key=lambda column: max(column.header.rank, 0) if column.is_input else 0)
 
 
-def _column(table: HeadedTable, position: int, header: Header) -> Column:
-    title = table.title_with_unit(position)
+def _in_shown_role(header: Header, role: Role) -> Header:
+    """A factor that is plainly the test's, such as "Medium pH", stays a condition. A bare "Temperature" does not."""
+    if header.column in ALL_CONDITIONS and (header.meaning or len(header.name.split()) > 1):
+        return header
+    return replace(header, role=role) if header.meaning else in_role(header, role)
+
+
+def _column(table: HeadedTable, position: int, header: Header) -> SheetColumn:
+    title, _ = without_role_mark(table.title_with_unit(position))
     if header.column and header.column not in _KEPT_AS_OWN and not _is_amount(table, position, header):
-        return Column(position, title, header, _INPUT_OF_RATIO.get(header.column, header.column), is_input=True)
-    # Marked, it stays the laboratory's own wherever the table is read next.
-    sounds_known = header_of(title).column or header_of(title).resembles or _MEASUREMENT.fullmatch(header.name)
+        return SheetColumn(position, title, header, _INPUT_OF_RATIO.get(header.column, header.column), is_input=True)
+    # Its name says what it is, so that it stays that wherever the table is read next.
+    as_titled = header_of(title)
+    name = title
+    if header.meaning in _NAMES_OF_SOURCES and as_titled.column != header.column:
+        name = _NAMES_OF_SOURCES[header.meaning] + (f" ({header.unit.symbol})" if header.unit else "")
+    sounds_known = as_titled.column or as_titled.resembles or _MEASUREMENT.fullmatch(header.name)
     is_disowned = header.meaning == OWN or (
-        header.resembles and header_of(title).column and not (header.unit and header.unit.basis)
+        header.resembles and as_titled.column and not (header.unit and header.unit.basis)
     )
-    name = title + OWN_MARK if is_disowned and sounds_known else title
-    return Column(position, title, header, name, is_input=False)
+    # A second name or a date that is said to be a record is what it sounds like.
+    if is_disowned and sounds_known and header.role != Role.RECORD:
+        name += OWN_MARK
+    return SheetColumn(position, title, header, name, is_input=False)
 
 
 def _is_amount(table: HeadedTable, position: int, header: Header) -> bool:
@@ -98,8 +148,8 @@ def _is_amount(table: HeadedTable, position: int, header: Header) -> bool:
 
 
 def _with_units_from_margins(
-    table: HeadedTable, columns: list[Column], captions: list[Caption], remarks: Remarks
-) -> list[Column]:
+    table: HeadedTable, columns: list[SheetColumn], captions: list[Caption], remarks: Remarks
+) -> list[SheetColumn]:
     """A footnote such as "Sizes in nm" gives its unit to the one column that it fits and that states none."""
     stated = {
         unit: caption.text
@@ -123,7 +173,7 @@ def _with_units_from_margins(
     return [with_units.get(column.position, column) for column in columns]
 
 
-def _takes_unit(column: Column, kind: Kind) -> bool:
+def _takes_unit(column: SheetColumn, kind: Kind) -> bool:
     if not column.is_input or column.header.unit or column.title in QUANTITIES:
         return False
     return column.name == "loading_pct" if kind == Kind.MASS_RATIO else kind in kinds_for(column.name)

@@ -5,9 +5,12 @@ from itertools import compress
 
 import numpy as np
 
+from depotlab.core.formulations import ALL_CONDITIONS
 from depotlab.tables.blocks.headed import SEARCHED_ROWS, HeadedTable
 from depotlab.tables.grid.grid import Grid
 from depotlab.tables.grid.sheets import candidate_sheets
+from depotlab.tables.headers.units import DAYS
+from depotlab.tables.recipes.run_sheets import heads_a_run_sheet, run_order_column, without_factor_letters
 from depotlab.tables.source import Source
 
 SEARCHED_HEADERS = 400
@@ -24,6 +27,7 @@ class HeaderRow:
     known_columns: int
     """How many different columns of a recipe it names."""
     is_wide: bool
+    is_run_sheet: bool
 
     @classmethod
     def at(cls, grid: Grid, row: int) -> "HeaderRow":
@@ -32,28 +36,43 @@ class HeaderRow:
         # "Method:" labels one value in a report's head, and no column.
         is_header = [not (grid.turned and grid.text(row, column).endswith(":")) for column in columns]
         named = {grid.header(row, column).column for column in compress(columns, is_header)}
-        return cls(grid, row, len(named.difference(_NO_SIGN_OF_RECIPES)), is_wide=len(columns) > 2)
+        # Beside times, a temperature is that of a curve.
+        signs = named.difference(_NO_SIGN_OF_RECIPES, ALL_CONDITIONS if "time" in named else ())
+        is_run_sheet = not grid.turned and len(columns) < SEARCHED_HEADERS and heads_a_run_sheet(grid, row)
+        return cls(grid, row, len(signs), is_wide=len(columns) > 2, is_run_sheet=is_run_sheet)
 
     @property
-    def merit(self) -> tuple[int, bool]:
+    def merit(self) -> tuple[bool, int, bool]:
         """Greater for a likelier header. A list of names is as wide as any, so a column must name more inputs."""
-        return self.known_columns, self.is_wide and not self.grid.turned
+        return self.is_run_sheet, self.known_columns, self.is_wide and not self.grid.turned
 
     @property
     def names_an_input(self) -> bool:
         """Whether it has more than a column of names."""
-        return self.known_columns > 1
+        return self.known_columns > 1 or self.is_run_sheet
+
+    @property
+    def is_runs_alone(self) -> bool:
+        """Whether it heads a run sheet with no curves in it, whose rising run numbers are therefore no times."""
+        if not self.is_run_sheet or any(unit in DAYS for unit in self.grid.unit[self.row]):
+            return False
+        table = self.table()
+        has_times = any(table.header(position).column == "time" for position in table.titles)
+        return not has_times or self.has_one_row_a_name()
 
     def has_one_row_a_name(self) -> bool:
         """Whether it heads a column of batch names, each of which is there once, and other columns."""
         table = self.table()
         positions = [position for position in table.titles if table.header(position).column == "formulation"]
+        if not positions and (run_order := run_order_column(table)) is not None:
+            positions = [run_order]
         names = table.texts(positions[0]).tolist() if positions else []
         return len(table.titles) > 1 and 0 < len(set(names)) == len(names)
 
     def table(self) -> HeadedTable:
         """What is under it."""
-        return HeadedTable.under(self.grid, self.row)
+        table = HeadedTable.under(self.grid, self.row)
+        return without_factor_letters(table) if self.is_run_sheet else table
 
 
 def header_rows(sheets: list[Grid], source: Source) -> list[HeaderRow]:

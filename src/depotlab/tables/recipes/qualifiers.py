@@ -25,13 +25,14 @@ _THEORETICAL_LOADING = re.compile(r"(?=.*\b(load|content|DL\b))(?=.*\b(theor|nom
 _OF_THE_MEASUREMENT = re.compile(r"\b(values?|data|results?|are|is|as|in|triplicates?|three|sd|se|n|\d+)\b")
 
 
-def checked_header(table: HeadedTable, position: int, captions: list[Caption], remarks: Remarks) -> Header:
+def checked_header(
+    table: HeadedTable, position: int, header: Header, captions: list[Caption], remarks: Remarks
+) -> Header:
     """A qualifier that is not understood makes a column the laboratory's own, and an odd unit is asked about."""
     title = table.title_with_unit(position)
-    header = table.header(position)
     qualifier = _outer_qualifier(table, position, header) if header.column in (*QUANTITIES, *RATIOS) else ""
     if qualifier:
-        header = Header(header.name, header.unit, resembles=header.column, qualifier=qualifier)
+        header = Header(header.name, header.unit, resembles=header.column, qualifier=qualifier, role=header.role)
     if header.resembles:
         if _may_be_a_unit(header):
             question = f'{table.grid.where(table.header_row, position)}: the unit of "{title}" is not understood.'

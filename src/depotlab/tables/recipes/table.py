@@ -1,17 +1,18 @@
 """From the sheets of a file to one formulations table."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import pandas as pd
 
+from depotlab.core.columns import Role
 from depotlab.core.errors import InputError
 from depotlab.core.formulations import label_of
 from depotlab.core.result import listed
-from depotlab.tables.blocks.headed import HeadedTable
 from depotlab.tables.grid.grid import Grid
-from depotlab.tables.recipes.columns import Column
-from depotlab.tables.recipes.derived import Recipes, with_derived
-from depotlab.tables.recipes.finding import header_rows
+from depotlab.tables.recipes.columns import SheetColumn
+from depotlab.tables.recipes.finding import HeaderRow, header_rows
+from depotlab.tables.recipes.run_sheets import run_order_column
 from depotlab.tables.recipes.sheet import SheetRecipes, arrays_of, sheet_recipes
 from depotlab.tables.remarks import Remarks
 from depotlab.tables.source import AmbiguityError, Source
@@ -19,10 +20,10 @@ from depotlab.tables.source import AmbiguityError, Source
 # The inputs that move a curve most, each with the columns that can give it.
 _MAIN_INPUTS = {
     "drug": ("drug", "smiles", "drug_mw", "protein_kda", "sequence"),
-    "polymer_mw_kda": ("polymer_mw_kda",),
-    "lactide_pct": ("lactide_pct",),
+    "polymer_mw_kda": ("polymer_mw_kda", "polymer", "viscosity"),
+    "lactide_pct": ("lactide_pct", "polymer", "glycolide_pct"),
     "particle_size_um": ("particle_size_um",),
-    "loading_pct": ("loading_pct", "drug_polymer_ratio"),
+    "loading_pct": ("loading_pct", "drug_polymer_ratio", "polymer_mass", "theoretical_loading_pct"),
     "encapsulation_pct": ("encapsulation_pct",),
 }
 
@@ -32,37 +33,48 @@ class RecipeTable:
     """A formulations table, and where it came from."""
 
     recipes: pd.DataFrame
+    """Only what the sheets give: no figure is worked out."""
     sheets: frozenset[str]
+    headers: Mapping[str, str]
+    """By key, each column's header as the user wrote it."""
+    roles: Mapping[str, Role]
+    """Those that the user or a run sheet gave."""
 
 
 def recipes_of(sheets: list[Grid], source: Source, remarks: Remarks) -> RecipeTable:
     """The likeliest sheet's recipes, joined with those of other sheets that share their names."""
     best, *others = header_rows(sheets, source)
-    if not best.known_columns:
+    if not best.known_columns and not best.is_run_sheet and run_order_column(best.table()) is None:
         raise InputError(
             f'{source.label} has no table of recipes. Expected a header row with "formulation" and the inputs. Under '
             'other headers, say what the columns are (--column "Partia=formulation").'
         )
-    found = sheet_recipes(best.table(), source, remarks)
+    found = sheet_recipes(best, source, remarks)
     used = {best.grid.sheet}
-    for table in [header.table() for header in others if header.names_an_input]:
+    for header in filter(lambda header: header.names_an_input, others):
+        table = header.table()
         columns = {table.header(position).column for position in table.titles}
         if "formulation" in columns and "time" not in columns:
-            found = _with_sheet(found, table, source, remarks)
+            found = _with_sheet(found, header, source, remarks)
             used.add(table.grid.sheet)
-    own_headers = {column.name: column.header for column in found.columns if not column.is_input}
-    recipes = with_derived(found.values, own_headers, best.grid.place, remarks)
-    _say_what_was_found(recipes, found.columns, best.grid.place, remarks)
-    return RecipeTable(pd.DataFrame(recipes), frozenset(used))
+    if not best.is_run_sheet:
+        _name_missing_inputs(found.columns, best.grid.place, remarks)
+    return RecipeTable(
+        recipes=pd.DataFrame(found.values),
+        sheets=frozenset(used),
+        headers={"formulation": found.names_title} | {column.name: column.title for column in reversed(found.columns)},
+        roles={column.name: column.header.role for column in found.columns if column.header.role},
+    )
 
 
-def _with_sheet(found: SheetRecipes, table: HeadedTable, source: Source, remarks: Remarks) -> SheetRecipes:
+def _with_sheet(found: SheetRecipes, header: HeaderRow, source: Source, remarks: Remarks) -> SheetRecipes:
     """One sheet may hold what went in, and another what was measured. One of other names may be a list of stock."""
+    table = header.table()
     place = table.grid.place
     own_remarks = Remarks()
     names = set(table.grid.raw[table.rows].ravel().tolist())
     try:
-        more = sheet_recipes(table, source, own_remarks)
+        more = sheet_recipes(header, source, own_remarks)
     except InputError as error:
         if isinstance(error, AmbiguityError) and not names.isdisjoint(found.values["formulation"]):
             raise
@@ -87,29 +99,24 @@ def _with_sheet(found: SheetRecipes, table: HeadedTable, source: Source, remarks
     rows = first.index.append(second.index).unique()
     headers = first.columns.append(second.columns).unique()
     both = first.combine_first(second).loc[rows, headers].reset_index()
-    return SheetRecipes(arrays_of(both), [*found.columns, *more.columns])
+    return SheetRecipes(arrays_of(both), [*found.columns, *more.columns], found.names_title)
 
 
-def _say_what_was_found(recipes: Recipes, columns: list[Column], place: str, remarks: Remarks) -> None:
-    """An input that is missing may be among the columns that were not recognised."""
+def _name_missing_inputs(columns: list[SheetColumn], place: str, remarks: Remarks) -> None:
+    """Where most headers are not recognised, as in another language, the missing inputs may be among them."""
     unrecognised = [
         column.title
         for column in columns
         if not (column.header.column or column.header.meaning or column.header.resembles)
     ]
-    missing = [_plain_label(name) for name, givers in _MAIN_INPUTS.items() if recipes.keys().isdisjoint(givers)]
-    if not unrecognised:
-        return
-    own = f"Kept as columns of your own: {listed(unrecognised, 12)}."
-    if not missing:
-        remarks.notes.append(f"{place}: {own}")
-        return
+    present = {name for column in columns for name in (column.name, column.header.column)}
+    missing = [_plain_label(name) for name, givers in _MAIN_INPUTS.items() if present.isdisjoint(givers)]
     inputs = list(dict.fromkeys(_plain_label(column.name) for column in columns if column.is_input))
-    remark = (
-        f"{place}: Inputs found: {listed(inputs, 12) or 'none'}. Not found: {listed(missing, 12)}. {own} "
-        "If one is an input, say which (--column)."
-    )
-    (remarks.assumptions if len(unrecognised) > len(inputs) else remarks.notes).append(remark)
+    if missing and len(unrecognised) > len(inputs):
+        remarks.assumptions.append(
+            f"{place}: Inputs found: {listed(inputs, 12) or 'none'}. Not found: {listed(missing, 12)}. "
+            f"Kept as columns of your own: {listed(unrecognised, 12)}. If one is an input, say which (--column)."
+        )
 
 
 def _plain_label(name: str) -> str:

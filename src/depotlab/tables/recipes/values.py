@@ -9,7 +9,7 @@ from depotlab.core.formulations import QUANTITIES
 from depotlab.tables.blocks.headed import HeadedTable
 from depotlab.tables.grid.cell import CLOCK
 from depotlab.tables.headers.units import words_of
-from depotlab.tables.recipes.columns import Column
+from depotlab.tables.recipes.columns import SheetColumn
 from depotlab.tables.recipes.quantities import quantity_values
 from depotlab.tables.recipes.ratios import drug_polymer_values, lactide_values
 from depotlab.tables.remarks import Remarks
@@ -36,7 +36,7 @@ _SPELLINGS = {
 }
 
 
-def values_of(table: HeadedTable, column: Column, remarks: Remarks) -> Floats | Objects:
+def values_of(table: HeadedTable, column: SheetColumn, remarks: Remarks) -> Floats | Objects:
     """Numbers have NaN for a gap, and text has None."""
     grid = table.grid
     position = column.position
@@ -59,7 +59,7 @@ def values_of(table: HeadedTable, column: Column, remarks: Remarks) -> Floats | 
     return values
 
 
-def _holds_numbers(table: HeadedTable, column: Column) -> bool:
+def _holds_numbers(table: HeadedTable, column: SheetColumn) -> bool:
     """Names, notes and codes such as 007 stay text, whatever they look like."""
     if column.header.column in ("formulation", "notes") or not table.is_numeric(column.position):
         return False
@@ -67,7 +67,7 @@ def _holds_numbers(table: HeadedTable, column: Column) -> bool:
     return not any(type(content) is str and _CODE_WITH_ZEROS.fullmatch(content) for content in contents)
 
 
-def _check_range(table: HeadedTable, column: Column, values: Floats) -> None:
+def _check_range(table: HeadedTable, column: SheetColumn, values: Floats) -> None:
     quantity = QUANTITIES[column.name]
     is_impossible = (values < quantity.low) | (values > quantity.high)
     if is_impossible.any():
@@ -76,7 +76,7 @@ def _check_range(table: HeadedTable, column: Column, values: Floats) -> None:
         raise table.grid.error(table.rows[is_impossible][0], column.position, column.name, f"{expected}.{hint}")
 
 
-def _text_values(table: HeadedTable, column: Column, remarks: Remarks) -> Floats | Objects:
+def _text_values(table: HeadedTable, column: SheetColumn, remarks: Remarks) -> Floats | Objects:
     texts = table.texts(column.position).tolist()
     distinct = {text for text in texts if text is not None}
     # A spreadsheet's TRUE is a number, and so is the same word in a text file.

@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 
-from depotlab import tables
+from depotlab import experiment, tables
 from depotlab.projects.adding import Curves, clashes
 from depotlab.projects.examples import example_tables
 from depotlab.tables.release.table import prediction_question
@@ -55,11 +55,11 @@ class Reading(Asked):
         """The saved meanings that apply to the upload. With none saved, it need not be opened."""
         return self.headers(bench).meanings if bench.store.column_meanings() else {}
 
-    def understood(self, bench: Bench) -> tables.Understood:
+    def understood(self, bench: Bench) -> experiment.Understood:
         """What the upload holds."""
         columns = self.remembered(bench) if self.columns is None else self.columns
         options = self.model_dump(exclude={"upload", "project", "columns", "into"})
-        return tables.read(replace(bench.upload(self.upload), **options, columns=columns))
+        return experiment.read(replace(bench.upload(self.upload), **options, columns=columns))
 
 
 class Headers(BaseModel):

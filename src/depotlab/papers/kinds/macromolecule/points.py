@@ -11,7 +11,7 @@ from depotlab.core.arrays import Floats
 from depotlab.core.learning.encoding import Encoder, NumberInput
 from depotlab.core.learning.learner import Fitted, Learner, Settings
 from depotlab.core.model_file import Arrays
-from depotlab.experiment.inputs import TrainingSet
+from depotlab.experiment.training_set import TrainingSet
 from depotlab.papers.kinds.banded import curve_of_each_point
 from depotlab.papers.kinds.macromolecule.ranking import selected
 from depotlab.papers.kinds.targets import filled_inputs, learned_encoder

@@ -9,11 +9,11 @@ import pandas as pd
 from depotlab.core.errors import unknown_choice
 from depotlab.core.learning.screening import screened, screening_notes
 from depotlab.core.result import Result, Summary, listed
-from depotlab.experiment.inputs import TrainingSet, read_training_set
+from depotlab.experiment import Data
+from depotlab.experiment.training_set import TrainingSet, read_training_set
 from depotlab.model.kinds import checked_size
 from depotlab.papers.kinds.targets import filled_inputs, learned_encoder
 from depotlab.papers.learners.importance import MOST, RANKERS, cut_offs
-from depotlab.tables import TableSource
 
 TIME_LEVELS = [0.15, 0.35, 0.55, 0.75, 0.9]
 
@@ -46,7 +46,7 @@ class Ranking(Result):
         )
 
 
-def rank_inputs(formulations: TableSource, release: TableSource, method: str = "vote", seed: int = 0) -> Ranking:
+def rank_inputs(formulations: Data, release: Data, method: str = "vote", seed: int = 0) -> Ranking:
     """Rank the columns of a recipes table by how much they tell about release.
 
     Args:

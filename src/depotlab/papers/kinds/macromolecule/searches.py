@@ -9,7 +9,7 @@ from depotlab.core.arrays import Floats
 from depotlab.core.learning.encoding import Encoder
 from depotlab.core.learning.learner import Settings
 from depotlab.core.learning.metrics import rmse
-from depotlab.experiment.inputs import TrainingSet
+from depotlab.experiment.training_set import TrainingSet
 from depotlab.papers.kinds.macromolecule.equation import Equation, raw_inputs
 from depotlab.papers.kinds.macromolecule.learners import LEARNERS, SPARSE_TABLE_JITTER
 from depotlab.papers.kinds.macromolecule.points import PointRegression, PointTable

@@ -14,7 +14,7 @@ from depotlab.core.learning.learner import Fitted, Learner, Settings
 from depotlab.core.learning.linear import Logistic
 from depotlab.core.learning.metrics import mae
 from depotlab.core.model_file import Arrays, part, prefixed
-from depotlab.experiment.inputs import TrainingSet
+from depotlab.experiment.training_set import TrainingSet
 from depotlab.papers.kinds.banded import curve_of_each_point
 from depotlab.papers.kinds.targets import SLOW_RELEASE, filled_inputs, learned_encoder
 from depotlab.papers.kinds.two_stage.clocks import Clocks

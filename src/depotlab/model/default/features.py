@@ -1,7 +1,6 @@
-"""A laboratory's own columns: which of them are inputs, and how they are scaled for its batches."""
+"""A laboratory's columns as numbers, scaled for its batches."""
 
-import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,56 +8,11 @@ import numpy as np
 import pandas as pd
 
 from depotlab.core.arrays import Bools, Floats, Ints
-from depotlab.core.errors import unknown_choice
-from depotlab.core.formulations import IDENTIFIERS, OUTCOMES, QUANTITIES
+from depotlab.core.formulations import QUANTITIES
 from depotlab.core.learning.encoding import level_key
 from depotlab.model.default.constants import Constants
-from depotlab.tables import names_a_record
 
-# Whole words of a header that mark a record of who, when and where, and no setting.
-_RECORD_KEEPING = re.compile(
-    r"\b(date|datum|dated|timestamp|operator|analyst|technician|scientist|chemist|person|initials|author|by"
-    r"|notes?|comments?|remarks?|notebook|eln|id|no|nr|number|code|order|round|status|probability)$"
-    r"|^(date|operator|analyst|notes?|comments?|notebook|eln)\b|^(run|lot|page|row|index|vial|(made|prepared) on)$"
-    r"|\b(lot|unnamed)\b"
-)
-# Whole words that mark something measured on a batch once it is made.
-_MEASURED = re.compile(
-    r"\b(yield|zeta|pdi|span|d[159]0|porosity|residual|moisture|tg|density|assay|impurit\w+|potency|measured)\b"
-)
-_DATE = re.compile(r"\d{1,4}[-/.](\d{1,2}|[a-z]{3})[-/.]\d{2,4}\b", re.I)
 STRAIGHT_DEVIATIONS = 2.0
-
-
-def input_columns(table: pd.DataFrame, asked_for: Sequence[str] = ()) -> list[str]:
-    """Every column but the names, and but records such as a date or an operator unless they are `asked_for`."""
-    candidates = [str(name) for name in table if name not in IDENTIFIERS]
-    for name in asked_for:
-        if name not in candidates:
-            raise unknown_choice("The column to use", name, candidates)
-    return [name for name in candidates if name in asked_for or not _is_record_keeping(name, table[name])]
-
-
-def outcome_columns(names: Iterable[str], also: Collection[str] = ()) -> list[str]:
-    """Those that are measured on a batch and cannot be set: by their names, or because they are `also` said to be."""
-    return [name for name in names if name in (*OUTCOMES, *also) or _MEASURED.search(_words(name))]
-
-
-def _words(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", name.casefold()))
-
-
-def _is_record_keeping(name: str, column: "pd.Series[Any]") -> bool:
-    if name in QUANTITIES:
-        return False
-    return bool(_RECORD_KEEPING.search(_words(name))) or names_a_record(name) or _holds_dates(column)
-
-
-def _holds_dates(column: "pd.Series[Any]") -> bool:
-    if pd.api.types.is_numeric_dtype(column):
-        return False
-    first = next((value for value in column.array if not pd.isna(value)), "")
-    return bool(_DATE.match(str(first)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,16 +25,13 @@ class Columns:
 
     @classmethod
     def of(cls, columns: Mapping[str, Any], count: int) -> "Columns":
-        """For `count` rows. Dates become days."""
+        """For `count` rows."""
         values = np.empty((count, len(columns)))
         is_text = np.zeros(len(columns), bool)
         for at, given in enumerate(columns.values()):
             column = given if isinstance(given, pd.Series) else pd.Series(given)
             if pd.api.types.is_numeric_dtype(column):
                 values[:, at] = column.to_numpy(float, na_value=np.nan)
-            elif _holds_dates(column):
-                dates = pd.to_datetime(column, errors="coerce", format="mixed")
-                values[:, at] = (dates - pd.Timestamp("2100-01-01")).dt.days.to_numpy(float, na_value=np.nan)
             else:
                 is_text[at] = True
                 values[:, at] = _numbered(column)

@@ -6,13 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from depotlab.core.curves import curves_of
+from depotlab.experiment import Understood
 from depotlab.report.describing import describe
 from depotlab.report.description import Figure, Panel, first_of
 from depotlab.report.marks import Bundle, Line, Mark, Points, Symbol
 from depotlab.report.palette import BLUE, COLOURS, colour
 from depotlab.report.parts import MAX_DOTS, curve_lines, days_axis, release_axis
-from depotlab.tables import Understood
 
 SYMBOLS: tuple[Symbol, ...] = ("circle", "square")
 MAX_NAMED = len(SYMBOLS) * len(COLOURS)
@@ -22,10 +21,10 @@ MAX_SYMBOLS_ON_A_LINE = 100
 
 @describe.register
 def _understood(result: Understood) -> Iterator[Figure]:
-    release = result.release
-    if release is None or release.empty:
+    release = result.experiment.named_release
+    if release.empty:
         return
-    curves = curves_of(release)
+    curves = result.experiment.curves
     lines = curve_lines(curves.values())
     marks: list[Mark]
     if len(lines) <= MAX_NAMED:

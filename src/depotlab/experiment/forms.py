@@ -1,0 +1,86 @@
+"""Dosage forms: which one a batch is, and which columns each has."""
+
+import re
+from collections.abc import Collection, Iterable
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+
+from depotlab.core.arrays import Objects
+from depotlab.core.formulations import QUANTITIES, TEXT_LABELS, label_of
+from depotlab.tables.headers.units import words_of
+
+
+class DosageForm(StrEnum):
+    """The kind of depot."""
+
+    MICROSPHERES = "microspheres"
+    ROD = "rod"
+    GEL = "gel"
+    OTHER = "other"
+
+    @property
+    def outcomes(self) -> tuple[str, ...]:
+        """The known columns that can only be measured on it. A rod's die sets its diameter, and no drug is lost."""
+        return ("particle_size_um", "encapsulation_pct", "loading_pct") if self == DosageForm.MICROSPHERES else ()
+
+    @property
+    def lacks(self) -> tuple[str, ...]:
+        """The known columns that are never predicted, assumed or asked for. Where a table gives one, it is kept."""
+        return () if self == DosageForm.MICROSPHERES else ("particle_size_um", "encapsulation_pct", "method")
+
+    def label(self, key: str) -> str:
+        """A column's name for people. A rod has one size, which is its diameter."""
+        return "Diameter (µm)" if (self, key) == (DosageForm.ROD, "particle_size_um") else label_of(key)
+
+
+# The first that is found counts, so that an "in situ forming implant" is a gel.
+_NAMES = {
+    DosageForm.GEL: re.compile(r"\b(hydro)?gels?\b|\bin ?situ\b|\bisf[di]\b|atrigel"),
+    DosageForm.MICROSPHERES: re.compile(r"spher|particle|capsule|bead|emuls|\b[sw] o w\b|\bo w\b|^m[ps]s?$"),
+    DosageForm.ROD: re.compile(r"\b(rods?|implants?|extrudates?|filaments?|hme)\b|(melt|screw|ram) extru|^extru\w+$"),
+}
+_SETTINGS = {
+    DosageForm.ROD: re.compile(r"\b(barrel|screw|extru\w+|rod|implant)\b|^length\b"),
+    DosageForm.GEL: re.compile(r"\bnmp\b|pyrrolidone"),
+}
+
+
+def forms_of(batches: pd.DataFrame) -> Objects:
+    """Each batch's form: as stated, or else as its method shows, or else as the other batches or the columns do."""
+    forms = _named_in(batches, "dosage_form", DosageForm.OTHER)
+    forms = np.where(pd.isna(forms), _named_in(batches, "method", None), forms)
+    is_open = pd.isna(forms)
+    if is_open.any():
+        known = set(forms[~is_open].tolist())
+        forms[is_open] = known.pop() if len(known) == 1 else form_suggested_by(batches.columns)
+    return forms
+
+
+def form_suggested_by(keys: Collection[str]) -> DosageForm:
+    """Microspheres, unless there is no encapsulation and some setting belongs to another form."""
+    if "encapsulation_pct" in keys:
+        return DosageForm.MICROSPHERES
+    words = [words_of(key) for key in keys if key not in QUANTITIES and key not in TEXT_LABELS]
+    for form, settings in _SETTINGS.items():
+        if any(map(settings.search, words)) and not ("particle_size_um" in keys and form == DosageForm.GEL):
+            return form
+    return DosageForm.MICROSPHERES
+
+
+def main_form(forms: Iterable[DosageForm]) -> DosageForm:
+    """The commonest."""
+    given = list(forms)
+    return max(DosageForm, key=given.count)
+
+
+def _named_in(batches: pd.DataFrame, key: str, unknown: DosageForm | None) -> Objects:
+    if key not in batches:
+        return np.full(len(batches), None)
+    codes, texts = pd.factorize(batches[key])
+    named = [
+        next((form for form, name in _NAMES.items() if name.search(words_of(str(text)))), unknown) for text in texts
+    ]
+    # A gap has the code -1, which is the last.
+    return np.array([*named, None], object)[codes]
