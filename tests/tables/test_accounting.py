@@ -55,7 +55,6 @@ def test_records_are_not_learnt_from():
         (text("Batch,Mw (kDa),Salt|A,30,n/a"), 'C2 ("n/a")'),
         (text("Batch,Mw (kDa),SD|A,30,2"), "SD"),
         (text("Batch,Size|A,25-50"), "middle"),
-        (text("Batch,Mn (kDa)|A,20"), "stands in"),
         (workbook({"Release": "Day,A|1,5|7,20", "Weights": "Vial,Tare|1,2.1"}), '"Weights" is not read'),
     ],
 )

@@ -67,6 +67,9 @@ def curve_table(points: pd.DataFrame, numbers: Ints) -> pd.DataFrame:
     A batch's only curve has the batch's name. Several are named for what differs, as in "F1 / 45 °C".
     """
     keys = condition_keys(points)
+    if not keys:
+        batches = pd.Index(points["formulation"].unique())
+        return pd.DataFrame({"formulation": batches}, batches)
     curves = points[["formulation", *keys]].groupby(numbers).first()
     names: Objects = curves["formulation"].to_numpy(object, copy=True)
     rows = np.flatnonzero(curves["formulation"].duplicated(keep=False))

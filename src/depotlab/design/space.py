@@ -175,6 +175,7 @@ def design_space(
     notes = (
         "The map holds the other settings at the chosen recipe's, and a batch's mark shows only these two of its own.",
         "Ranges that were found one at a time need not hold together: confirm the corners with batches.",
+        *programme.observations.notes,
         *programme.candidates.notes,
     )
     name = f"the recipe of {around}" if around else "the likeliest recipe"

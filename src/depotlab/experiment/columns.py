@@ -21,8 +21,10 @@ class Kind(StrEnum):
     @classmethod
     def of(cls, key: str, values: "pd.Series[Any]") -> "Kind":
         """A known quantity is a number, however round its values. So is a column that is still empty."""
+        if key in QUANTITIES:
+            return cls.NUMBER
         stated = values.dropna()
-        if key in QUANTITIES or stated.empty:
+        if stated.empty:
             return cls.NUMBER
         if not pd.api.types.is_numeric_dtype(stated):
             return cls.CATEGORY

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from depotlab.core.columns import Role
 from depotlab.core.conditions import condition_keys, with_curve_names
 from depotlab.core.curves import Curve, curves_of
 from depotlab.core.errors import InputError, unknown_choice
-from depotlab.core.formulations import ALL_CONDITIONS, label_of
+from depotlab.core.formulations import ALL_CONDITIONS, QUANTITIES, TEXT_LABELS, label_of
 from depotlab.core.result import listed
 from depotlab.experiment.columns import Column, Kind, unit_of
 from depotlab.experiment.derived import Figures, figures_of, with_loading, without_derived
@@ -106,7 +106,9 @@ class Experiment:
                 raise unknown_choice(f"The {role}", key, self.columns)
             is_fixed = key in ALL_CONDITIONS or key not in self.batches
             if is_fixed and role != Role.CONDITION:
-                raise InputError(f"{label_of(key)} is a condition of the test, and cannot be made a {role}.")
+                raise InputError(f"{label_of(key)} is a condition of the test, and can have no other role.")
+            if not is_fixed and role == Role.CONDITION and (key in QUANTITIES or key in TEXT_LABELS):
+                raise InputError(f"{label_of(key)} belongs to the batch, and cannot be made a condition of its test.")
             if role == Role.OUTCOME and self.columns[key].kind == Kind.CATEGORY:
                 raise InputError(f"{label_of(key)} holds text, and an outcome must be a number.")
         return self.revised(roles=roles) if roles else self
@@ -155,7 +157,7 @@ class Experiment:
     @cached_property
     def statuses(self) -> Objects:
         """Each batch's `Status`."""
-        measured = [key for key in self.batches if key in (*self.keys(Role.OUTCOME), *self.form.outcomes)]
+        measured = self.batches.columns.intersection([*self.keys(Role.OUTCOME), *self.form.outcomes])
         has_outcome: Bools = self.batches[measured].notna().any(axis=1).to_numpy()
         sampled = [*self.release["formulation"].unique(), *self.plasma["formulation"].unique()]
         return statuses_of(self.batches, self.batches["formulation"].isin(sampled).to_numpy(), has_outcome)
@@ -188,7 +190,8 @@ class Experiment:
 
     def cautions(self) -> list[str]:
         """What looks wrong in the batches, and is used all the same."""
-        numeric = [key for key in map(str, self.batches.select_dtypes("number")) if self.role_of(key) != Role.RECORD]
+        learned = [self.columns[key] for key in self.keys(Role.SETTING, Role.OUTCOME, Role.CONDITION)]
+        numeric = [column.key for column in learned if column.kind != Kind.CATEGORY and column.key in self.batches]
         notes = outlier_notes(self.batches, numeric)
         statuses = self.batches["status"].dropna().unique() if "status" in self.batches else np.empty(0)
         unknown = [f'"{text}"' for text in statuses if status_named(text) is None]
@@ -197,5 +200,6 @@ class Experiment:
         return notes
 
 
+@cache
 def _no_rows(*numeric: str) -> pd.DataFrame:
     return pd.DataFrame({"formulation": pd.Series(dtype=object), **{key: pd.Series(dtype=float) for key in numeric}})

@@ -1,6 +1,7 @@
 """Dosage forms: which one a batch is, and which columns each has."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable
 from enum import StrEnum
 
@@ -71,8 +72,8 @@ def form_suggested_by(keys: Collection[str]) -> DosageForm:
 
 def main_form(forms: Iterable[DosageForm]) -> DosageForm:
     """The commonest."""
-    given = list(forms)
-    return max(DosageForm, key=given.count)
+    counts = Counter(forms)
+    return max(DosageForm, key=counts.__getitem__)
 
 
 def _named_in(batches: pd.DataFrame, key: str, unknown: DosageForm | None) -> Objects:

@@ -41,6 +41,7 @@ class Observations:
     @classmethod
     def of(cls, experiment: Experiment) -> "Observations":
         """A batch with several curves has the usual one in its own row, and a further row for each other."""
+        experiment = _without_disowned(experiment)
         recipes = experiment.recipes.assign(dosage_form=experiment.forms, **_dates_as_days(experiment))
         sampled = [curve for curve in experiment.curves.values() if curve.time_days[-1] > 0]
         curves = [curve for curve in sampled if _can_teach(curve)]
@@ -149,6 +150,17 @@ def row_named(recipes: pd.DataFrame, formulation: str) -> int:
     return int(names.index(formulation))
 
 
+def _without_disowned(experiment: Experiment) -> Experiment:
+    """A trained model would go on using a column that it knows, though the user has made it a record."""
+    records = [
+        key for key, role in experiment.given_roles.items() if role == Role.RECORD and key not in ("study", "status")
+    ]
+    if not records:
+        return experiment
+    columns = {key: column for key, column in experiment.columns.items() if key not in records}
+    return replace(experiment, columns=columns, batches=experiment.batches.drop(columns=records))
+
+
 def _dates_as_days(experiment: Experiment) -> dict[str, "pd.Series[Any]"]:
     """A date that the user has made a setting stands for a drift over time."""
     days = {}
@@ -184,6 +196,8 @@ def _with_usual_test(recipes: pd.DataFrame, curves: list[Curve]) -> pd.DataFrame
 
 def _own_curves(recipes: pd.DataFrame, curves: list[Curve], condition_keys: list[str]) -> dict[str, Curve]:
     """For each batch that has one, the curve of the test that its recipe states, or else of the usual test."""
+    if not curves:
+        return {}
     grouped = by_batch(curves)
     usual = UsualConditions.among(curves)
     keys = [key for key in condition_keys if key in recipes]
@@ -211,6 +225,8 @@ def _named_apart(curve: Curve) -> Curve:
 
 def _under(rows: pd.DataFrame, curves: Mapping[str, Curve]) -> pd.DataFrame:
     """Rows with the conditions of their curves, wherever those state any."""
+    if not any(curve.conditions for curve in curves.values()):
+        return rows
     stated = pd.DataFrame.from_dict({name: curve.conditions for name, curve in curves.items()}, orient="index")
     for key in stated:
         values = rows["formulation"].map(stated[key])

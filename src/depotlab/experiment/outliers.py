@@ -19,7 +19,7 @@ MAX_ODD_SHARE = 0.25
 def outlier_notes(batches: pd.DataFrame, keys: Iterable[str]) -> list[str]:
     """A sentence for each of those columns that has any. The values are used as they are."""
     notes = []
-    for key in keys:
+    for key in keys if len(batches) > MIN_OTHERS else ():
         values = numbers_of(batches, key)
         is_odd = _is_far_out(values)
         if is_odd.any():

@@ -163,6 +163,8 @@ def _account_for_figures(experiment: Experiment, label: str, remarks: Remarks) -
     figures = experiment.figures
     if set(figures.sources.get("polymer_mw_kda", ())) - {"polymer"}:
         remarks.assumptions.append(f"{label}: polymer_mw_kda is estimated from the inherent viscosity.")
+    if "polymer" not in figures.table:
+        return
     unweighed = figures.table
     if "polymer_mw_kda" in unweighed:
         unweighed = unweighed[unweighed["polymer_mw_kda"].isna()]

@@ -47,9 +47,9 @@ def suggested_roles(
     roles = {key: given.get(key) or _role_by_itself(key, batches[key], form) for key in keys}
     own_settings = [key for key in keys if roles[key] == Role.SETTING and not _is_known(key)]
 
-    for key in _left_for_later(batches, roles, has_curve):
-        if key in own_settings and key not in given:
-            roles[key] = Role.OUTCOME
+    open_keys = set(own_settings) - set(given)
+    if open_keys and not has_curve.all():
+        roles |= dict.fromkeys(open_keys.intersection(_left_for_later(batches, roles, has_curve)), Role.OUTCOME)
 
     # With no setting of the process on record, size is what the laboratory set out to change.
     records_the_process = any(role == Role.SETTING and not _is_known(key) for key, role in {**given, **roles}.items())
@@ -106,9 +106,10 @@ def _keeps_a_record(key: str, stated: "pd.Series[Any]") -> bool:
 
 
 def are_dates(stated: "pd.Series[Any]") -> bool:
-    """Whether a column holds nothing else."""
+    """Whether a column holds nothing else. The parts of a mixture, such as 10/10/80, add up to 100."""
     texts = stated.unique()[:MAX_DATES_TRIED]
-    return len(texts) > 0 and all(cell_of(text, Marks()).unit == DATE for text in texts)
+    are_shares = all(sum(map(int, re.findall(r"\d+", str(text)))) == 100 for text in texts)
+    return not are_shares and all(cell_of(text, Marks()).unit == DATE for text in texts)
 
 
 def _left_for_later(batches: pd.DataFrame, roles: Mapping[str, Role], has_curve: Bools) -> list[str]:

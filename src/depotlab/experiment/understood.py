@@ -9,7 +9,7 @@ from depotlab.core.conditions import condition_keys, with_curve_names
 from depotlab.core.formulations import label_of
 from depotlab.core.result import Result, Summary, listed
 from depotlab.experiment import writing
-from depotlab.experiment.columns import Column
+from depotlab.experiment.columns import Column, unit_of
 from depotlab.experiment.experiment import Experiment
 from depotlab.experiment.forms import DosageForm
 from depotlab.experiment.statuses import Status
@@ -91,21 +91,20 @@ def _about_batches(experiment: Experiment) -> list[str]:
 
 def _labelled_recipes(experiment: Experiment) -> pd.DataFrame:
     """A role that a header would not suggest stands after it, so that a copy of the table keeps the role."""
-    marks = {key: role.mark for key, role in writing.roles_to_mark(experiment).items()}
     table = experiment.figures.table
-    return table.rename(columns={key: experiment.label(key) + marks.get(key, "") for key in map(str, table)})
+    return writing.with_headers(table, experiment, {key: experiment.label(key) for key in map(str, table)})
 
 
 def _column_summaries(experiment: Experiment) -> pd.DataFrame:
     rows = [
-        (column.header, experiment.label(key), str(column.kind), str(column.role))
+        (column.header, experiment.label(key), column.unit, str(column.kind), str(column.role))
         for key, column in experiment.columns.items()
     ]
     for key, sources in experiment.figures.sources.items():
         if key not in experiment.columns:
             worked_out = f"(from {listed([experiment.columns[source].header for source in sources])})"
-            rows.append((worked_out, experiment.label(key), "", "worked out"))
-    return pd.DataFrame(rows, columns=["Your header", "Read as", "Kind", "Role"])
+            rows.append((worked_out, experiment.label(key), unit_of(key, key), "", "worked out"))
+    return pd.DataFrame(rows, columns=["Your header", "Read as", "Unit", "Kind", "Role"])
 
 
 def _curve_summaries(release: pd.DataFrame) -> pd.DataFrame:

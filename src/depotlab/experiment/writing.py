@@ -1,25 +1,60 @@
 """An experiment as tables that read back as the same experiment."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
 from depotlab.core.columns import Role
 from depotlab.core.conditions import condition_keys
 from depotlab.core.formulations import ALL_CONDITIONS
 from depotlab.experiment.experiment import Experiment
+from depotlab.tables import AmbiguityError, Source
+from depotlab.tables.grid.sheets import sheets_of as sheets_in
+from depotlab.tables.recipes.table import recipes_of
+from depotlab.tables.remarks import Remarks
 
 
 def sheets_of(experiment: Experiment) -> dict[str, pd.DataFrame]:
     """Each table that has rows, by the name of its sheet. Figures that are worked out are not among them."""
-    marked = roles_to_mark(experiment)
     sheets = {
-        "Recipes": experiment.batches.rename(columns={key: key + role.mark for key, role in marked.items()}),
+        "Recipes": with_headers(experiment.batches, experiment, {}),
         "Release": _with_conditions_marked(experiment.release),
         "Plasma levels": _with_conditions_marked(experiment.plasma),
     }
     return {name: table for name, table in sheets.items() if len(table)}
 
 
-def roles_to_mark(experiment: Experiment) -> dict[str, Role]:
+def with_headers(recipes: pd.DataFrame, experiment: Experiment, labels: Mapping[str, str]) -> pd.DataFrame:
+    """Some form of an experiment's recipes under labels, or else keys, each with its role where the reader needs it.
+
+    A role after one of the product's own headers also says that its small values are percentages, and no fractions.
+    """
+    marked = _roles_to_mark(experiment)
+    while True:
+        marks = {key: role.mark for key, role in marked.items()}
+        table = recipes.rename(columns={key: labels.get(key, key) + marks.get(key, "") for key in map(str, recipes)})
+        doubted = _doubted_column(table, recipes)
+        if doubted is None or doubted in marked:
+            return table
+        marked[doubted] = experiment.role_of(doubted)
+
+
+def _doubted_column(table: pd.DataFrame, recipes: pd.DataFrame) -> str | None:
+    """The key of the first column that the reader would ask about. Only small percentages give it cause."""
+    percentages = recipes.reindex(columns=["lactide_pct", "encapsulation_pct", "loading_pct"]).to_numpy(float)
+    if not ((percentages > 0) & (percentages <= 1)).any():
+        return None
+    as_a_file = table.copy(deep=False)
+    as_a_file.attrs = {}
+    try:
+        recipes_of(sheets_in(Source(as_a_file), Remarks()), Source(as_a_file), Remarks())
+    except AmbiguityError as question:
+        key_of = dict(zip(table.columns, recipes.columns, strict=True))
+        return key_of.get(question.choices[0].rpartition("=")[0])
+    return None
+
+
+def _roles_to_mark(experiment: Experiment) -> dict[str, Role]:
     """The roles that would not be suggested again, and so must stand after their headers."""
     marked: dict[str, Role] = {}
     while True:

@@ -10,7 +10,7 @@ from depotlab.chemistry.drugs import known_drugs
 from depotlab.core.formulations import IDENTIFIERS
 from depotlab.core.learning.encoding import Encoder, Input, NumberInput
 from depotlab.core.result import listed
-from depotlab.experiment.forms import DosageForm
+from depotlab.experiment.forms import DosageForm, main_form
 
 # A value that is the training extreme, rounded, is not outside the range.
 ROUNDING = 1e-4
@@ -42,7 +42,8 @@ def _unseen_notes(recipes: pd.DataFrame, item: Input) -> list[str]:
         problem = f"was not seen in training ({listed(item.levels)}), and counts as missing,"
     names = recipes["formulation"].to_numpy(object)[is_unseen]
     found = [f"{name} ({_short(value)})" for name, value in zip(names, values[is_unseen], strict=True)]
-    return [f"{item.name} {problem} for {listed(found)}."] if found else []
+    is_diameter = item.name == "particle_size_um" and main_form(recipes["dosage_form"]) == DosageForm.ROD
+    return [f"{'The diameter' if is_diameter else item.name} {problem} for {listed(found)}."] if found else []
 
 
 def _short(value: object) -> str:
@@ -52,13 +53,14 @@ def _short(value: object) -> str:
 def _missing_notes(recipes: pd.DataFrame, encoder: Encoder) -> list[str]:
     """One note for each set of formulations that lack the same inputs."""
     names = recipes["formulation"].to_numpy(object)
+    stated = recipes["dosage_form"].to_numpy(object)
+    forms = {form: stated == form for form in DosageForm if form.lacks}
     missing_from: dict[str, list[str]] = {}
     for column in encoder.names:
         is_missing = recipes[column].isna().to_numpy() if column in recipes else np.ones(len(names), bool)
-        if "dosage_form" in recipes:
-            is_missing = is_missing & recipes["dosage_form"].isin(
-                [form for form in DosageForm if column not in form.lacks]
-            )
+        for form, is_of_form in forms.items():
+            if column in form.lacks:
+                is_missing = is_missing & ~is_of_form
         lacking = names[is_missing]
         if len(lacking):
             missing_from.setdefault(listed(lacking), []).append(column)

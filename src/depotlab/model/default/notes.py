@@ -9,9 +9,10 @@ import pandas as pd
 from depotlab.chemistry.descriptors import descriptors_of, parent_of
 from depotlab.core.arrays import Bools
 from depotlab.core.columns import Role
-from depotlab.core.formulations import CONDITIONS, DESCRIPTORS, TOLERANCES, label_of
+from depotlab.core.formulations import CONDITIONS, DESCRIPTORS, TOLERANCES
 from depotlab.core.result import cell_text, listed
 from depotlab.experiment.drugs import PROTEIN_MW, masses_g_per_mol
+from depotlab.experiment.forms import main_form
 from depotlab.experiment.observations import Observations
 from depotlab.model.default.physics import FACTORS, TEMPERATURE
 from depotlab.model.default.siblings import MAX_SIBLINGS, Group
@@ -88,7 +89,8 @@ def _laboratory_notes(observations: Observations, working: "Working") -> list[st
     siblings = np.unique(np.concatenate([[], *(group.siblings for group in groups)]))
     given_count = np.count_nonzero(siblings < len(observations.table))
     if given_count:
-        used = [label_of(name) for name in working.inputs if name in working.answer.columns_used]
+        form = main_form(observations.table["dosage_form"])
+        used = [form.label(name) for name in working.inputs if name in working.answer.columns_used]
         columns = f", which differ in: {listed(used, 20)}" if used else ""
         notes.append(f"Learned from {given_count:,} of your measured batches{columns}.")
     if given_count and _only_new_recipes_state_end_caps(observations.table, groups):

@@ -30,7 +30,6 @@ _COLUMNS = {
     "polymer_mw_kda": [
         f"(initial )?{_POLYMER}(mw|m w)|mw (of )?(polymer|plga)",
         f"{_POLYMER}{_WEIGHT}|polymer weight|{_WEIGHT} (of )?(polymer|plga)",
-        f"{_POLYMER}mn",
     ],
     "lactide_pct": [f"{_POLYMER}(lactide|la|lactic acid)( (content|fraction))?"],
     "polymer_mass": ["(polymer|plga) (amount|mass)|(amount|mass) of (polymer|plga)"],

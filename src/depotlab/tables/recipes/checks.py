@@ -172,8 +172,6 @@ class Checks:
                 f"{self.table.grid.place}: the polymer’s weight is over {UNLIKE_GRADE:g} times off its grade’s for "
                 f"{self._names(is_unlike)}, and is used as given."
             )
-        if re.search(r"\bmn\b", column.header.name, re.I):
-            self.remarks.assumptions.append(f'{self.table.grid.place}: "{column.title}" stands in for a missing Mw.')
         self._note_missing_unit(column)
 
     def _follows_the_drug(self, weights: Floats) -> bool:

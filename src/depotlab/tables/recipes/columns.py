@@ -8,7 +8,7 @@ import numpy as np
 
 from depotlab.core.columns import Role
 from depotlab.core.errors import InputError
-from depotlab.core.formulations import ALL_CONDITIONS, QUANTITIES
+from depotlab.core.formulations import ALL_CONDITIONS, QUANTITIES, label_of
 from depotlab.tables.blocks.headed import HeadedTable
 from depotlab.tables.blocks.margins import Caption
 from depotlab.tables.headers.glossary import IGNORE, OWN, RELEASE_MEANINGS, SD, in_role, without_role_mark
@@ -23,7 +23,8 @@ from depotlab.tables.remarks import Remarks
 from depotlab.tables.source import column_question
 
 _MEASUREMENT = re.compile(r"(cum\w*\.? )?(drug )?released?|sd|std ?dev|lower|upper|pass_probability", re.I)
-_KEPT_AS_OWN = ("formulation", "time", "replicate", "notes", "dose_mg", "vessel_ml", "sample_ml", *INDIRECT_INPUTS)
+_OF_NO_RECIPE = ("formulation", "time", "replicate", "notes")
+_KEPT_AS_OWN = (*_OF_NO_RECIPE, "dose_mg", "vessel_ml", "sample_ml", *INDIRECT_INPUTS)
 _INPUT_OF_RATIO = {
     "lactide_ratio": "lactide_pct",
     "drug_polymer_ratio": "drug_polymer_ratio",
@@ -124,7 +125,10 @@ def _in_shown_role(header: Header, role: Role) -> Header:
 
 
 def _column(table: HeadedTable, position: int, header: Header) -> SheetColumn:
-    title, _ = without_role_mark(table.title_with_unit(position))
+    title, marked_role = without_role_mark(table.title_with_unit(position))
+    # The product marks its own header so where it has been told already that small values are percentages.
+    if marked_role and header.column and title in (header.column, label_of(header.column)):
+        header = replace(header, is_unit_confirmed=True)
     if header.column and header.column not in _KEPT_AS_OWN and not _is_amount(table, position, header):
         return SheetColumn(position, title, header, _INPUT_OF_RATIO.get(header.column, header.column), is_input=True)
     # Its name says what it is, so that it stays that wherever the table is read next.
@@ -136,8 +140,8 @@ def _column(table: HeadedTable, position: int, header: Header) -> SheetColumn:
     is_disowned = header.meaning == OWN or (
         header.resembles and as_titled.column and not (header.unit and header.unit.basis)
     )
-    # A second name or a date that is said to be a record is what it sounds like.
-    if is_disowned and sounds_known and header.role != Role.RECORD:
+    is_own_anyway = header.role and as_titled.column in _OF_NO_RECIPE
+    if is_disowned and sounds_known and not is_own_anyway:
         name += OWN_MARK
     return SheetColumn(position, title, header, name, is_input=False)
 

@@ -64,7 +64,8 @@ class HeaderRow:
         """Whether it heads a column of batch names, each of which is there once, and other columns."""
         table = self.table()
         positions = [position for position in table.titles if table.header(position).column == "formulation"]
-        if not positions and (run_order := run_order_column(table)) is not None:
+        run_order = run_order_column(table)
+        if run_order is not None and (self.is_run_sheet or not positions):
             positions = [run_order]
         names = table.texts(positions[0]).tolist() if positions else []
         return len(table.titles) > 1 and 0 < len(set(names)) == len(names)

@@ -65,6 +65,11 @@ def run_sheet_roles(table: HeadedTable) -> dict[int, Role]:
     return roles
 
 
+def marked_columns(table: HeadedTable) -> list[int]:
+    """Those with a mark such as "Factor 1" above the header."""
+    return [position for position in table.titles if _mark_over(table.grid, table.header_row, position)]
+
+
 def _mark_over(grid: Grid, row: int, column: int) -> str | None:
     match = _MARK.fullmatch(words_of(grid.text(row - 1, column))) if row else None
     return match["part"] if match else None

@@ -17,7 +17,7 @@ from depotlab.tables.recipes.checks import Checks
 from depotlab.tables.recipes.columns import SheetColumn, columns_of, name_column
 from depotlab.tables.recipes.finding import HeaderRow
 from depotlab.tables.recipes.qualifiers import names_the_polymer
-from depotlab.tables.recipes.run_sheets import run_sheet_roles
+from depotlab.tables.recipes.run_sheets import marked_columns, run_sheet_roles
 from depotlab.tables.recipes.values import values_of
 from depotlab.tables.remarks import Remarks
 from depotlab.tables.source import Source, column_question
@@ -34,7 +34,8 @@ class SheetRecipes:
 
     values: Recipes
     columns: list[SheetColumn]
-    names_title: str
+    headers: dict[str, str]
+    """By key, as written."""
 
 
 def sheet_recipes(header: HeaderRow, source: Source, remarks: Remarks) -> SheetRecipes:
@@ -45,6 +46,8 @@ def sheet_recipes(header: HeaderRow, source: Source, remarks: Remarks) -> SheetR
         raise InputError(f"{grid.place} has {len(table.rows):,} formulations, expected 1 to {MAX_RECIPES:,}.")
     sheet = grid.upright
     used = table.used
+    if header.is_run_sheet:
+        used[table.header_row - 1, marked_columns(table)] = True
     names_position = name_column(table, header.is_run_sheet)
     shown_roles = run_sheet_roles(table) if header.is_run_sheet else {}
     columns = columns_of(table, names_position, shown_roles, captions_of(sheet, used), remarks)
@@ -70,8 +73,15 @@ def sheet_recipes(header: HeaderRow, source: Source, remarks: Remarks) -> SheetR
     left_out = [title for at, title in table.titles.items() if at not in kept and table.header(at).meaning != IGNORE]
     if left_out:
         remarks.notes.append(f"{grid.place}: results, and so not part of the recipes: {listed(left_out, 12)}.")
-    names_title = "" if names_position is None else table.titles[names_position]
-    return SheetRecipes(values, [column for column in columns if column.name in values], names_title)
+    columns = [column for column in columns if column.name in values]
+    headers = {column.name: _as_written(table, column) for column in reversed(columns)}
+    return SheetRecipes(values, columns, headers)
+
+
+def _as_written(table: HeadedTable, column: SheetColumn) -> str:
+    """With the unit from a row of units, even one that the product has no use for."""
+    unit = table.units.get(column.position, "").strip("()[]")
+    return f"{column.title} ({unit})" if unit and not column.title.endswith(f"({unit})") else column.title
 
 
 def _check_no_twins(table: HeadedTable, columns: list[SheetColumn]) -> None:

@@ -62,7 +62,7 @@ def recipes_of(sheets: list[Grid], source: Source, remarks: Remarks) -> RecipeTa
     return RecipeTable(
         recipes=pd.DataFrame(found.values),
         sheets=frozenset(used),
-        headers={"formulation": found.names_title} | {column.name: column.title for column in reversed(found.columns)},
+        headers=found.headers,
         roles={column.name: column.header.role for column in found.columns if column.header.role},
     )
 
@@ -99,7 +99,7 @@ def _with_sheet(found: SheetRecipes, header: HeaderRow, source: Source, remarks:
     rows = first.index.append(second.index).unique()
     headers = first.columns.append(second.columns).unique()
     both = first.combine_first(second).loc[rows, headers].reset_index()
-    return SheetRecipes(arrays_of(both), [*found.columns, *more.columns], found.names_title)
+    return SheetRecipes(arrays_of(both), [*found.columns, *more.columns], more.headers | found.headers)
 
 
 def _name_missing_inputs(columns: list[SheetColumn], place: str, remarks: Remarks) -> None:
