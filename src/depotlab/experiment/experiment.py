@@ -104,14 +104,23 @@ class Experiment:
         for key, role in roles.items():
             if key not in self.columns:
                 raise unknown_choice(f"The {role}", key, self.columns)
-            is_fixed = key in ALL_CONDITIONS or key not in self.batches
-            if is_fixed and role != Role.CONDITION:
-                raise InputError(f"{label_of(key)} is a condition of the test, and can have no other role.")
-            if not is_fixed and role == Role.CONDITION and (key in QUANTITIES or key in TEXT_LABELS):
-                raise InputError(f"{label_of(key)} belongs to the batch, and cannot be made a condition of its test.")
-            if role == Role.OUTCOME and self.columns[key].kind == Kind.CATEGORY:
-                raise InputError(f"{label_of(key)} holds text, and an outcome must be a number.")
+            if reason := self._why_not(key, role):
+                raise InputError(f"{label_of(key)} {reason}.")
         return self.revised(roles=roles) if roles else self
+
+    def possible_roles(self, key: str) -> list[Role]:
+        """Those that one of its columns can be given."""
+        return [role for role in Role if not self._why_not(key, role)]
+
+    def _why_not(self, key: str, role: Role) -> str | None:
+        is_fixed = key in ALL_CONDITIONS or key not in self.batches
+        if is_fixed and role != Role.CONDITION:
+            return "is a condition of the test, and can have no other role"
+        if not is_fixed and role == Role.CONDITION and (key in QUANTITIES or key in TEXT_LABELS):
+            return "belongs to the batch, and cannot be made a condition of its test"
+        if role == Role.OUTCOME and self.columns[key].kind == Kind.CATEGORY:
+            return "holds text, and an outcome must be a number"
+        return None
 
     def learning_from(self, keys: Collection[str]) -> "Experiment":
         """With those of some columns that are records made settings."""
