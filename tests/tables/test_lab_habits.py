@@ -92,7 +92,10 @@ def test_a_plot_digitisers_export():
 
 
 def test_row_numbers_are_not_taken_for_unlabelled_times():
-    assert means(text("Sr. No.,Pulled,A,B|1,1,5,9|2,7,20,40|3,14,60,80", time_unit="d")) == {"A": A, "B": B}
+    rows = "Sr. No.,Pulled,A,B|1,1,5,9|2,7,20,40|3,14,60,80"
+    with pytest.raises(InputError, match=r'which column is the time.* with --column "Pulled=time" or'):
+        read_release(text(rows, time_unit="d"))
+    assert means(text(rows, columns={"Pulled": "time (d)"})) == {"A": A, "B": B}
 
 
 def test_a_mean_keeps_the_sd_in_the_row_below():
@@ -102,12 +105,12 @@ def test_a_mean_keeps_the_sd_in_the_row_below():
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ("Day,Release (%)|1,5|7,20|14,60|1,6|7,22|14,61", "cell A5.*several curves"),
-        ("Day,Release (%)|1,5|1,30|7,20|7,70", "cell A3.*several curves"),
+        ("Day,Release (%)|1,5|7,20|14,60|1,6|7,22|14,61", "several curves.*--repeats"),
+        ("Day,Release (%)|1,5|1,30|7,20|7,70", "several curves.*--repeats"),
         ("Day,A,,B,|1,5,1,9,1|7,20,2,40,3", 'cell C1.*expected "SD"'),
         ("Day,A|burst,3|1,5|7,20", 'cell A2.*"burst"'),
         ("No.,Day,Release (%),|,,A,B|1,,5.5,9.5|2,7,20,40", "cell B3.*the time is empty"),
-        ("Day,Hour,A|0,1,2|0,4,3|7,0,20", "Keep one column of times"),
+        ("Month,Day,A|0,1,2|0,4,3|3,1,4", "give different times"),
         ("Day,Daily release (%)|1,5|7,3", "--amounts"),
     ],
 )

@@ -40,8 +40,8 @@ def test_one_table_in_many_forms(text, options):
         ("Lot,Time,Plasma (ng/mL)\nA,12,20", "time_unit"),
         ("Lot,Day,Plasma\nA,12,20", "columns"),
         ("Lot,Day,Plasma (nmol/L)\nA,12,20", "columns"),
-        ("Lot,Day,Plasma (ng/mL),Dose (mg/kg)\nA,12,20,3", "columns"),
-        ("Lot,Day,Drug (ng/mL),Metabolite (ng/mL)\nA,12,20,3", "columns"),
+        ("Lot,Day,Plasma (ng/mL),Dose (mg/kg)\nA,12,20,3", "body_weight_kg"),
+        ("Lot,Day,Plasma (ng/mL),Dose\nA,12,20,3", "columns"),
         ("Lot,Day,Released (%)\nA,12,20", "columns"),
     ],
 )
@@ -68,7 +68,8 @@ def test_every_cell_is_used_or_named():
         [5, 0, 1],
     ]
     said = " ".join(str(item.message) for item in caught)
-    assert all(words in said for words in ['D2 ("<0.5"), D7 ("BLQ.")', 'D4 ("lost"), D6 ("7*")', "D5", "Weight"])
+    assert all(words in said for words in ['D2 ("<0.5"), D7 ("BLQ.")', 'D4 ("lost")', 'D6 ("7*")', "D5"])
+    assert "Weight" in " ".join(experiment.read(Source.pasted(text)).notes)
     with warnings.catch_warnings(action="error"):
         assert read_plasma(table).plasma_ng_per_ml.tolist() == [0, 9, 0]
 

@@ -18,6 +18,8 @@ MAX_ARMS = 20
 # A mean of fewer subjects than this share is that of those whose levels stayed measurable, and is too high.
 MIN_SHARE_OF_SUBJECTS = 1 / 3
 SIZE_ROUNDS = 30
+DOSE_GROUPS_RATIO = 1.5
+"""A step this large from one dose to the next is one between dose groups, and not between body weights."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,18 +54,28 @@ def doses_of(samples: pd.DataFrame, listed_mg: Mapping[str, float], depot_mg: fl
     doses = {}
     by_key = {name.casefold(): dose for name, dose in listed_mg.items()}
     for name, rows in samples.groupby("formulation", sort=False):
-        stated = rows["dose_mg"].dropna().unique() if "dose_mg" in rows else np.empty(0)
-        if len(stated) > 1:
-            raise InputError(
-                f'"{name}" was given at several doses ({listed([f"{dose:g}" for dose in stated])} mg), expected one. '
-                "Give each dose a formulation name of its own."
-            )
-        doses[str(name)] = stated[0] if len(stated) else by_key.get(str(name).casefold(), depot_mg)
+        stated_mg = _mean_dose_mg(str(name), rows) if "dose_mg" in rows else None
+        doses[str(name)] = stated_mg or by_key.get(str(name).casefold(), depot_mg)
     known = {name: float(dose) for name, dose in doses.items() if dose is not None}
     unknown = [name for name in doses if name not in known]
     if known and unknown:
         raise InputError(f"No dose is given for {listed(unknown)}. Give it in the dose_mg column, or with --depot-mg.")
     return known
+
+
+def _mean_dose_mg(name: str, rows: pd.DataFrame) -> float | None:
+    """Subjects that are dosed by weight each have their own dose, and their mean level goes with their mean dose."""
+    given = rows.dropna(subset="dose_mg")
+    doses = np.unique(given["dose_mg"])
+    if len(doses) < 2:
+        return float(doses[0]) if len(doses) else None
+    by_subject = given.groupby("subject")["dose_mg"] if "subject" in given else None
+    if by_subject is None or by_subject.nunique().max() > 1 or (doses[1:] / doses[:-1]).max() >= DOSE_GROUPS_RATIO:
+        raise InputError(
+            f'"{name}" was given at several doses ({listed([f"{dose:g}" for dose in doses])} mg), expected one. '
+            "Give each dose a formulation name of its own."
+        )
+    return float(by_subject.first().mean())
 
 
 def arm_of(name: str, samples: pd.DataFrame, dose_mg: float) -> tuple[Arm, list[str]]:
@@ -90,6 +102,8 @@ def arm_of(name: str, samples: pd.DataFrame, dose_mg: float) -> tuple[Arm, list[
     arm = Arm(name, days[is_kept], means[is_kept], dose_mg, int(subject.max()) + 1)
     if arm.cmax <= 0:
         raise InputError(f'"{name}" has no plasma level above 0, so nothing can be correlated.')
+    if "dose_mg" in samples and samples["dose_mg"].nunique() > 1:
+        notes.append(f"{name}: the subjects' doses differ, and their mean of {dose_mg:.3g} mg is used.")
     # The limit that bioequivalence studies set on carry-over.
     if samples["plasma_ng_per_ml"][~is_later].mean() > 0.05 * arm.cmax:
         notes.append(

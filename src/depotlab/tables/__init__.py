@@ -4,9 +4,10 @@ A table passes through stages, each of which hands a frozen value to the next:
 
     grid      a file or a DataFrame  ->  Grid, a sheet's cells, each read once
     blocks    Grid                   ->  Block along a time axis, or HeadedTable
-    release   Block                  ->  Layout, Rows, Values, Scale, Points, and the release table
+    samples   Block                  ->  Layout, and Samples: each value with its batch, time and conditions
+    release   Samples                ->  Scale, and the release table
+    plasma    Samples                ->  the plasma table
     recipes   HeadedTable            ->  SheetColumn, and the formulations table
-    plasma    HeadedTable            ->  PlasmaColumns, and the plasma table
 
 `headers` says what the words mean at every stage. `writing` goes the other way.
 """

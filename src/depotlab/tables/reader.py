@@ -2,7 +2,7 @@
 
 import warnings
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -18,9 +18,9 @@ from depotlab.tables.grid.shorthand import with_shorthand_read
 from depotlab.tables.plasma import plasma_of, says_plasma
 from depotlab.tables.recipes.finding import HeaderRow, header_rows, likeliest_header
 from depotlab.tables.recipes.table import RecipeTable, recipes_of
-from depotlab.tables.release.choosing import NoReleaseError
 from depotlab.tables.release.table import ReleaseTable, prediction_question, release_of
 from depotlab.tables.remarks import Remarks
+from depotlab.tables.samples.finding import NoCurvesError
 from depotlab.tables.source import AmbiguityError, Source, TableSource, as_source, settled
 
 
@@ -42,7 +42,8 @@ def read_release(source: TableSource, are_running: bool = False) -> pd.DataFrame
         are_running: Whether the batches may have only just begun, so that small values are to be expected.
 
     Returns:
-        formulation, time_days and release_pct, and replicate, sd_pct, temperature_c and medium_ph where there are any.
+        formulation, time_days and release_pct, and any replicate, sd_pct and conditions, such as temperature_c.
+        A batch's several curves are named for their conditions, as in "F1 / 45 °C".
         What was left out or assumed is given as a `ReadingWarning`.
 
     Raises:
@@ -86,7 +87,8 @@ def read_plasma(source: TableSource) -> pd.DataFrame:
         source: A path, a DataFrame, or a `Source` with reading options.
 
     Returns:
-        formulation, time_days, plasma_ng_per_ml and below_loq, and subject and dose_mg where there are any.
+        formulation, time_days, plasma_ng_per_ml and below_loq, and any subject, dose_mg and conditions.
+        A formulation's several curves are named for their conditions, as in "Q / parent".
         A level below the limit of quantification is 0, and is named in a `ReadingWarning`.
 
     Example:
@@ -95,11 +97,16 @@ def read_plasma(source: TableSource) -> pd.DataFrame:
         >>> depotlab.read_plasma(pd.DataFrame({"Time (h)": [12], "A (µg/L)": [5]})).round(6).to_numpy().tolist()
         [['A', 0.5, 5.0, False]]
     """
+    return settled(with_curve_names(plasma_in(source)))
+
+
+def plasma_in(source: TableSource) -> pd.DataFrame:
+    """A file's plasma levels, by batch and conditions."""
     chosen = as_source(source)
     remarks = Remarks()
-    samples = plasma_of(sheets_of(chosen, remarks), chosen, remarks)
+    samples = plasma_of(_lab_sheets(chosen, remarks), chosen, remarks)
     pass_on(remarks, chosen)
-    return settled(samples)
+    return samples
 
 
 def read_table(source: TableSource) -> pd.DataFrame:
@@ -121,7 +128,7 @@ def contents_of(source: TableSource) -> Contents:
     remarks = Remarks()
     sheets = _lab_sheets(chosen, remarks)
     asked_for = candidate_sheets(sheets, chosen)
-    plasma_sheets = [sheet for sheet in asked_for if says_plasma(sheet)]
+    plasma_sheets = [sheet for sheet in asked_for if says_plasma(sheet, chosen)]
     if len(plasma_sheets) == len(asked_for):
         samples = plasma_of(asked_for, chosen, remarks)
         return Contents(None, None, samples, remarks)
@@ -131,7 +138,7 @@ def contents_of(source: TableSource) -> Contents:
     release: ReleaseTable | None = None
     try:
         release = _release_among_recipes(sheets, header, chosen, remarks)
-    except NoReleaseError:
+    except NoCurvesError:
         # In another language, only the column of names may be known.
         has_recipes = has_recipes or header.has_one_row_a_name()
         if not has_recipes:
@@ -168,9 +175,12 @@ def _release_before_plasma(sheets: list[Grid], source: Source, remarks: Remarks,
     has_choice = len(candidate_sheets(sheets, source)) > 1
     others = sheets
     if has_choice:
-        others = [sheet for sheet in sheets if not says_plasma(sheet) and not likeliest_header(sheet).is_runs_alone]
+        others = [
+            sheet for sheet in sheets if not says_plasma(sheet, source) and not likeliest_header(sheet).is_runs_alone
+        ]
+    source = replace(source, concentrations="medium")
     if 0 < len(others) < len(sheets):
-        with suppress(NoReleaseError):
+        with suppress(NoCurvesError):
             return release_of(others, source, remarks, are_running)
     return release_of(sheets, source, remarks, are_running)
 
@@ -178,7 +188,7 @@ def _release_before_plasma(sheets: list[Grid], source: Source, remarks: Remarks,
 def _release_among_recipes(sheets: list[Grid], header: HeaderRow, source: Source, remarks: Remarks) -> ReleaseTable:
     others = [sheet for sheet in sheets if sheet is not header.grid] if header.is_runs_alone else sheets
     if len(others) < len(sheets) and (not others or chosen_sheet(sheets, source) is header.grid):
-        raise NoReleaseError(f"{header.grid.place} is a run sheet, and holds no release.")
+        raise NoCurvesError(f"{header.grid.place} is a run sheet, and holds no release.")
     return release_of(others, source, remarks)
 
 

@@ -18,7 +18,12 @@ CHOICES = {
     "repeats": ("replicates", "batches"),
     "decimal": ("point", "comma"),
     "date_order": ("day-first", "month-first"),
+    "concentrations": ("medium", "plasma"),
+    "first_day": ("0", "1"),
 }
+CHECKED_COLUMN = "checked_by"
+CHECKED_MARK = "depotlab"
+"""In every row of that column, it says of a written table that its questions have been answered."""
 _SETTLED = "depotlab_settled"
 
 
@@ -72,6 +77,9 @@ class Source:
         encoding: A text file's encoding, such as cp1251, where it is not found.
         columns: What columns are, by their headers: a meaning from docs/files.md, with any unit in brackets.
         conditions: Reads only the curves under these conditions, such as {"Analyte": "parent"}.
+        concentrations: Whether concentrations whose header does not say are those of the release medium or of plasma.
+        first_day: Whether the day of the start is day 0 or day 1, where a time is a day plus the hours into it.
+        body_weight_kg: A subject's weight, for a dose per kg in a plasma table that gives none.
 
     Example:
         >>> import depotlab
@@ -100,18 +108,23 @@ class Source:
     encoding: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
     conditions: Mapping[str, str | float] = field(default_factory=dict)
+    concentrations: str | None = None
+    first_day: str | int | None = None
+    body_weight_kg: float | None = None
 
     def __post_init__(self) -> None:
-        for option in ("dose_mg", "vessel_ml", "sample_ml", "loading_pct"):
+        for option in ("dose_mg", "vessel_ml", "sample_ml", "loading_pct", "body_weight_kg"):
             number = getattr(self, option)
             if number is not None and not (isfinite(number) and number > 0):
                 raise InputError(f"{option} is {number:g}, expected a number above 0.")
         for option, choices in CHOICES.items():
             choice = getattr(self, option)
-            if choice is not None and choice not in choices:
+            if choice is not None and str(choice) not in choices:
                 raise unknown_choice(option, choice, choices)
         if not isinstance(self.columns, Mapping):
             raise InputError(f'columns is {self.columns!r}, expected a mapping such as {{"Zeit": "time (h)"}}.')
+        if not isinstance(self.conditions, Mapping):
+            raise InputError(f'conditions is {self.conditions!r}, expected a mapping such as {{"Analyte": "parent"}}.')
 
     @classmethod
     def pasted(cls, text: str) -> "Source":

@@ -1,19 +1,18 @@
-"""Finding time axes in a grid: by their header, by the units in their cells, or by their rise."""
-
-import re
+"""Finding time axes in a grid: by their header, by the units in their cells, or by their numbers."""
 
 import numpy as np
 import pandas as pd
 
-from depotlab.tables.blocks.block import MAX_EMPTY_ROWS, MAX_HEADER_ROWS, Axis
+from depotlab.core.arrays import Floats
+from depotlab.tables.blocks.block import MAX_EMPTY_ROWS, MAX_HEADER_ROWS, SAMPLED_ROWS, Axis
+from depotlab.tables.blocks.headed import widest_header_row
 from depotlab.tables.grid.cell import DATE, text_of
 from depotlab.tables.grid.grid import Grid
-from depotlab.tables.headers.labels import is_blank_unit, statistic_named
-from depotlab.tables.headers.units import DAYS
+from depotlab.tables.headers.cues import Cue, cues_in
+from depotlab.tables.headers.labels import SECOND_HEADER, is_blank_unit, statistic_named
+from depotlab.tables.headers.units import DAYS, Kind
 
 OWN_TIME_HEADER = "time_days"
-_ROW_NUMBERS = re.compile(r"#|index|(s[rl]?\W*)?no\.?", re.I)
-_SECOND_HEADER = re.compile("n|no.?|#|x", re.I)
 _PLOT_X = ("X", "x")
 
 
@@ -92,9 +91,12 @@ def _first_time(grid: Grid, header_row: int, column: int) -> int | None:
         text = grid.text(row, column)
         between = grid.header(row, column)
         is_label = between.name and between.column != "time" and not is_blank_unit(text) and text not in _PLOT_X
-        is_section = grid.filled[row].sum() == 1 and grid.is_text[header_row].sum() > 1
+        is_under_headers = grid.is_text[header_row].sum() > 1
+        is_section = is_under_headers and grid.filled[row].sum() == 1
+        # Such as "Dose (mg)" or "Medium", with an entry for each of several batches.
+        labels_columns = is_under_headers and not grid.turned and grid.filled[row, column + 1 :].sum() > 1
         after_gap = not grid.filled[header_row + 1 : row].any(axis=1).all()
-        if not is_section and (is_label or after_gap):
+        if not is_section and ((is_label and not labels_columns) or after_gap):
             break
     return None
 
@@ -111,7 +113,7 @@ def _is_spoilt_time(grid: Grid, header_row: int, row: int, column: int) -> bool:
     """A first time such as "n/a" or "burst" is a bad cell in the data, and no second header."""
     text = grid.text(row, column)
     as_header = grid.header(row, column)
-    if grid.turned or as_header.column or as_header.unit or is_blank_unit(text) or _SECOND_HEADER.fullmatch(text):
+    if grid.turned or as_header.column or as_header.unit or is_blank_unit(text) or SECOND_HEADER.fullmatch(text):
         return False
     is_in_header_row = grid.is_text[header_row].sum() > 1 and not grid.text(header_row, column).endswith(":")
     is_among_times = text[:1].isdigit() or np.isfinite(grid.value[row + 1 : row + MAX_HEADER_ROWS, column]).any()
@@ -148,16 +150,52 @@ def axes_with_units(grid: Grid) -> list[Axis]:
     return axes
 
 
-def rising_axis(grid: Grid) -> list[Axis]:
-    """The first column of numbers after any row numbers, if it rises."""
+def unlabelled_axis(grid: Grid) -> list[Axis]:
+    """Times that have no header of their own, if their numbers leave no doubt.
+
+    They are the first numbers of a table, they rise, and they do not merely count its rows.
+    """
     is_number = np.isfinite(grid.value)
     rows = np.flatnonzero(is_number.sum(axis=1) >= 2)
     if len(rows) < 2:
         return []
     column = int(np.argmax(is_number[rows].sum(axis=0) > len(rows) / 2))
-    if any(_ROW_NUMBERS.fullmatch(grid.text(row, column)) for row in range(rows[0])):
-        column = min(column + 1, grid.width - 1)
     rows = rows[is_number[rows, column]]
-    if len(rows) < 2 or not (np.diff(grid.value[rows, column]) > 0).all():
+    times = grid.value[rows, column]
+    if len(rows) < 2 or not (np.diff(times) > 0).all():
         return []
-    return [Axis(int(rows[0]) - 1, int(rows[0]), column)]
+    header_row = int(rows[0]) - 1
+    is_headed = header_row >= 0 and grid.filled[header_row, column]
+    # Over times that run across, the cell before them heads the batches' names.
+    heads_names = grid.turned and is_headed and grid.is_text[: header_row + 1, column:].all(axis=1).any()
+    may_be_row_numbers = counts_rows(times) and (header_row >= 0 or is_number[rows[0]].sum() > 2)
+    if (is_headed and not heads_names) or may_be_row_numbers:
+        return []
+    return [Axis(header_row, int(rows[0]), column)]
+
+
+def likely_time_axes(grid: Grid) -> list[Axis]:
+    """Columns under a header that is not understood whose numbers could be times, the likeliest first."""
+    row = widest_header_row(grid)
+    if row > 0 and np.isfinite(grid.value[row]).sum() > 1:
+        # Row numbers often have no header, which makes the first row of data the wider.
+        row -= 1
+    merits = {}
+    for column in np.flatnonzero(grid.is_text[row]).tolist():
+        header = grid.header(row, column)
+        is_unknown = not (header.column or header.meaning or header.role or cues_in(header.name) - {Cue.NOT_RELEASE})
+        rows = row + 1 + np.flatnonzero(np.isfinite(grid.value[row + 1 : row + SAMPLED_ROWS, column]))
+        times = grid.value[rows, column]
+        steps = np.diff(times)
+        mostly_rises = (steps > 0).any() and (steps > 0).sum() >= (steps < 0).sum()
+        if is_unknown and header.kind in (None, Kind.TIME) and mostly_rises:
+            # Times are round numbers, and come again for each batch.
+            is_round = (times * 4 % 1 == 0).mean() > 0.5
+            merit = (header.kind == Kind.TIME, not counts_rows(times), is_round, len(set(times)) > 2)
+            merits[Axis(row, int(rows[0]), column)] = (*merit, len(set(times)) < len(times))
+    return sorted(merits, key=merits.__getitem__, reverse=True)
+
+
+def counts_rows(numbers: Floats) -> bool:
+    """Whether numbers go up by one from 0 or 1, as row numbers do."""
+    return len(numbers) > 2 and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())

@@ -117,7 +117,9 @@ def with_times_filled_down(grid: Grid, extent: Extent) -> Grid:
 def data_rows(grid: Grid, extent: Extent) -> Ints:
     """The rows that have a time and a value. One with values but no time is refused, unless it is a footer."""
     rows = _without_summary(grid, extent, _rows_before_gap(grid, extent))
-    values = crossing(rows, extent.value_columns)
+    # A name such as 007 is no value.
+    is_name = [not grid.turned and grid.header(extent.top, at).column == "formulation" for at in extent.value_columns]
+    values = crossing(rows, np.array(extent.value_columns, int)[~np.array(is_name, bool)])
     has_time = np.asarray(np.isfinite(grid.value[crossing(rows, extent.time_columns)]).any(axis=1))
     has_value = np.asarray(np.isfinite(grid.value[values]).any(axis=1))
     has_entry = np.asarray(grid.filled[values].any(axis=1))

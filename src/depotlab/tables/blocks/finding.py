@@ -7,7 +7,8 @@ import numpy as np
 
 from depotlab.core.arrays import crossing
 from depotlab.core.errors import InputError
-from depotlab.tables.blocks.axes import axes_with_units, has_own_headers, headed_axes, rising_axis
+from depotlab.core.formulations import ALL_CONDITIONS
+from depotlab.tables.blocks.axes import axes_with_units, has_own_headers, headed_axes, likely_time_axes, unlabelled_axis
 from depotlab.tables.blocks.block import MAX_EMPTY_ROWS, Axis, Block
 from depotlab.tables.blocks.extent import Extent, data_rows, extent_of, with_times_filled_down
 from depotlab.tables.blocks.heading import batch_above, heading_of, time_header_of
@@ -16,6 +17,7 @@ from depotlab.tables.grid.grid import Grid
 
 CLEARLY_RISING_SHARE = 0.8
 SAMPLED_COLUMNS = 200
+_OF_A_ROW = ("formulation", "replicate", "dose_mg", *ALL_CONDITIONS)
 
 
 def labelled_blocks(grid: Grid) -> list[Block]:
@@ -26,13 +28,17 @@ def labelled_blocks(grid: Grid) -> list[Block]:
 
 
 def guessed_blocks(grid: Grid) -> list[Block]:
-    """A block whose first numbers rise, for a file that labels no time axis."""
+    """For a file that names no time axis: the one column in a unit of time, or else times with no header at all."""
+    in_time_units = [axis for axis in likely_time_axes(grid) if grid.header(axis.header_row, axis.column).unit]
+    if len(in_time_units) == 1:
+        return _blocks_along(grid, in_time_units, is_labelled=False)
     guesses = []
     for view in (grid, grid.transposed()):
-        guesses += _blocks_along(view, rising_axis(view), is_labelled=False)
+        guesses += _blocks_along(view, unlabelled_axis(view), is_labelled=False)
     # Both ways round may rise; the true one has names over its columns.
     headed = [block for block in guesses if block.header_rows]
-    return (headed or guesses)[:1]
+    has_words = grid.is_text.sum(axis=1).max() > 1
+    return (headed if headed or has_words else guesses)[:1]
 
 
 def _better_way_round(grid: Grid, find_axes: Callable[[Grid], list[Axis]]) -> list[Block]:
@@ -141,9 +147,13 @@ def _is_next_to(one: Axis, other: Axis) -> bool:
 
 
 def _is_same_clock(grid: Grid, left: Axis, right: Axis) -> bool:
-    """Axes with no numbers between them, or a date and the days since the start, belong to one table."""
+    """Two axes belong to one table unless each has values of its own. So do a date and the days since the start."""
     row = right.first_row
     if left.first_row != row:
         return False
     just_one_is_dates = (grid.unit[row, left.column] == DATE) != (grid.unit[row, right.column] == DATE)
-    return bool(just_one_is_dates or not np.isfinite(grid.value[row, left.column + 1 : right.column]).any())
+    between = left.column + 1 + np.flatnonzero(np.isfinite(grid.value[row, left.column + 1 : right.column]))
+    has_values_between = any(grid.header(right.header_row, at).column not in _OF_A_ROW for at in between.tolist())
+    is_in_one_run = grid.filled[right.header_row, left.column : right.column].all()
+    is_last = is_in_one_run and not grid.filled[right.header_row : row + 1, right.column + 1 :].any()
+    return bool(just_one_is_dates or not has_values_between or is_last)

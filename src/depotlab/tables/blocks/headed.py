@@ -1,6 +1,7 @@
 """A table of plain columns under a header row: finding the header and the rows, and typing each column."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from depotlab.tables.grid.cell import CLOCK, DATE, is_gap
 from depotlab.tables.grid.grid import Grid
 from depotlab.tables.headers.header import Header, header_of
 from depotlab.tables.headers.labels import Statistic, is_blank_unit, is_remark, is_unit, statistic_named, summary_rows
-from depotlab.tables.headers.units import Kind, Unit
+from depotlab.tables.headers.units import Kind, Unit, in_product_unit, unit_named
 
 SEARCHED_ROWS = 40
 SAMPLED_CELLS = 1_000
@@ -98,17 +99,12 @@ class HeadedTable:
     def numbers_in_one_unit(self, column: int, what: str) -> Floats:
         """Cells such as "30 min" and "2 h" in the header's unit, or else in the first that is stated."""
         values = self.numbers(column, what)
-        stated = [(unit, has_it) for unit, has_it in self.grid.stated_units(self.rows, column) if unit]
+        stated = [unit for unit in map(unit_named, self.grid.symbols(self.rows, column)) if unit]
         if not stated:
             return values
-        first_unit, _ = stated[0]
-        target = self.header(column).unit or first_unit
-        for unit, has_it in stated:
-            if unit.kind != target.kind and len(stated) > 1:
-                raise self.grid.error(self.rows[has_it][0], column, what, f"a number in {target.symbol}.")
-            if unit.kind == target.kind and unit != target:
-                values = np.where(has_it, _converted(values, unit, target), values)
-        return values
+        in_header = self.header(column).unit
+        target = in_header if in_header and in_header.kind == stated[0].kind else stated[0]
+        return self.grid.converted(self.rows, column, None, [target.kind], what, partial(_converted, target))
 
     def texts(self, column: int) -> Objects:
         """None for an empty cell."""
@@ -117,8 +113,8 @@ class HeadedTable:
         return texts
 
 
-def _converted(values: Floats, unit: Unit, target: Unit) -> Floats:
-    return np.asarray((values * unit.factor + unit.offset - target.offset) / target.factor)
+def _converted(target: Unit, values: Floats, unit: Unit | None) -> Floats:
+    return values if unit in (None, target) else (in_product_unit(values, unit) - target.offset) / target.factor
 
 
 def widest_header_row(grid: Grid) -> int:

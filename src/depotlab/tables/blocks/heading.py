@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from depotlab.core.columns import Role
+from depotlab.core.formulations import ALL_CONDITIONS
 from depotlab.tables.blocks.block import MAX_HEADER_ROWS, SEARCHED_ROWS
 from depotlab.tables.blocks.extent import Extent
 from depotlab.tables.grid.grid import Grid
@@ -35,7 +37,8 @@ def heading_of(grid: Grid, extent: Extent) -> Heading:
             continue
         is_over_values = columns[-1] > time_column
         is_near = row >= extent.header_row - MAX_HEADER_ROWS
-        is_header = is_near and (columns[0] > time_column or _stands_over_columns(grid, row, columns[0]))
+        is_over_columns = columns[0] > time_column or _stands_over_columns(grid, row, columns[0])
+        is_header = is_near and (is_over_columns or _differs_over_columns(grid, row, extent))
         if is_over_values and (grid.turned or is_header):
             rows.insert(0, row)
             continue
@@ -50,6 +53,16 @@ def heading_of(grid: Grid, extent: Extent) -> Heading:
 def _stands_over_columns(grid: Grid, row: int, column: int) -> bool:
     """Whether a row's label is one that heads columns. "Operator: JB" and "Temperature 37" are not."""
     return grid.header(row, column).column in _OVER_COLUMNS and not grid.text(row, column).endswith(":")
+
+
+def _differs_over_columns(grid: Grid, row: int, extent: Extent) -> bool:
+    """Whether a labelled row has unlike entries over columns that it may tell apart, as "Medium" has PBS and SDS."""
+    entries = {grid.text(row, column) for column in extent.value_columns if column > extent.time_columns[0]} - {""}
+    names = [grid.text(extent.top, column) for column in extent.value_columns if grid.filled[extent.top, column]]
+    label = grid.header(row, extent.time_columns[0])
+    is_condition = label.column in ALL_CONDITIONS or label.role == Role.CONDITION
+    is_list = any(text.endswith(":") for text in entries)
+    return len(entries) > 1 and not is_list and (is_condition or len(set(names)) < len(names))
 
 
 def _names_row(grid: Grid, row: int, column: int) -> int | None:

@@ -1,6 +1,6 @@
 """A sheet as arrays of cells, which no later stage can change."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,19 +8,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from depotlab.core.arrays import Bools, Floats, Ints, Objects
+from depotlab.core.arrays import Bools, Floats, Ints, Objects, crossing
 from depotlab.core.errors import InputError
 from depotlab.core.result import listed
 from depotlab.tables.grid.cell import CLOCK, DATE, EMPTY, UNCLEAR, Cell, cell_of, text_of
 from depotlab.tables.grid.numerals import Marks
 from depotlab.tables.headers.glossary import Glossary
 from depotlab.tables.headers.header import Header
-from depotlab.tables.headers.units import Unit, unit_named
+from depotlab.tables.headers.units import Kind, Unit, unit_named
 from depotlab.tables.source import CHOICES, AmbiguityError
 
 HEAD_ROWS = 30
 """Below this many rows, a column is likely to be plain numbers."""
 NAMED_CELLS = 5
+Conversion = Callable[[Floats, Unit | None], Floats]
 _ARRAYS = ("raw", *Cell._fields, "is_text", "has_unit")
 
 
@@ -117,6 +118,13 @@ class Grid:
             has_unit[at] = bool(cell.unit)
         return replace(self, value=value, unit=unit, is_text=is_text, has_unit=has_unit)
 
+    def with_units(self, rows: Ints, columns: Sequence[int], symbols: Objects) -> "Grid":
+        """A copy in which the numbers in some columns that state no unit have one for each of `rows`."""
+        cells = crossing(rows, columns)
+        unit = self.unit.copy()
+        unit[cells] = np.where(self.has_unit[cells] | np.isnan(self.value[cells]), unit[cells], symbols[:, None])
+        return replace(self, unit=unit, has_unit=unit != "")
+
     def filled_from(self, rows: Ints, origins: Ints, column: int) -> "Grid":
         """A copy in which some rows of a column repeat others."""
         arrays = {name: getattr(self, name).copy() for name in _ARRAYS}
@@ -158,6 +166,25 @@ class Grid:
     def stated_units(self, rows: Ints, column: int) -> list[tuple[Unit | None, Bools]]:
         """Each unit that some cells state, with which of `rows` state it. It is None for a mark that is no unit."""
         return [(unit_named(symbol), self.unit[rows, column] == symbol) for symbol in self.symbols(rows, column)]
+
+    def converted(
+        self, rows: Ints, column: int, unit: Unit | None, kinds: Sequence[Kind], what: str, convert: Conversion
+    ) -> Floats:
+        """Some cells' numbers, each converted from its own unit, or else from `unit`, which is their header's.
+
+        A cell whose unit is of none of the `kinds` is refused. `what` names the quantity in that message.
+        """
+        written = self.numbers(rows, column)
+        values = convert(written, unit)
+        for symbol in self.symbols(rows, column):
+            states_it = self.unit[rows, column] == symbol
+            # Hours and minutes are held as days.
+            own_unit = unit_named("d" if symbol == CLOCK else symbol)
+            if own_unit is None or own_unit.kind not in kinds:
+                expected = f"a number in {kinds[0]}, or in a unit of that kind." if kinds else "a plain number."
+                raise self.error(rows[states_it][0], column, what, expected)
+            values = np.where(states_it, convert(written, own_unit), values)
+        return values
 
     def numbers(self, rows: Ints, column: int) -> Floats:
         """The values of some cells, unless one could be read in two ways."""

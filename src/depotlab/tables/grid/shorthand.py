@@ -7,13 +7,14 @@ import numpy as np
 from depotlab.tables.grid.cell import Cell, cell_of
 from depotlab.tables.grid.grid import Grid
 from depotlab.tables.grid.numerals import Marks
+from depotlab.tables.headers.cues import Cue, cues_in, without_cues
 from depotlab.tables.headers.header import header_of
-from depotlab.tables.headers.roles import Role, roles_in, without_roles
-from depotlab.tables.headers.units import DAYS, Kind
+from depotlab.tables.headers.units import DAYS, Kind, unit_named
 
 SEARCHED_CELLS = 60
 SEARCHED_HEADERS = 600
 _SHORT = re.compile(r"(?P<letter>[dwh]) ?(?P<number>\d+(?:\.\d+)?)", re.I)
+_NUMBERED_TIME = re.compile(r"(?:t|time|x)[._ ]?(?P<number>\d+(?:\.\d+)?)(?:[._ ]?(?P<unit>[a-z]+))?\.?", re.I)
 _START = re.compile(r"initial|start|baseline|t[0₀]|pre-?dose", re.I)
 _UNIT_OF_LETTER = {"d": "d", "w": "wk", "h": "h"}
 _SIZE_PERCENTILES = {10, 50, 90}
@@ -31,8 +32,10 @@ def with_shorthand_read(grid: Grid) -> Grid:
             continue
         if grid.header(row, column).column == "time" and text != "T":
             below = row + 1 + np.flatnonzero(grid.is_text[row + 1 :, column])
-            times |= _times_among(grid, [(other, column) for other in below.tolist()])
-        elif _SHORT.fullmatch(text) and _opens_run_of_times(grid, row, column):
+            found = _times_among(grid, [(other, column) for other in below.tolist()])
+            # Down a column, T1, T2 and T3 number the samples.
+            times |= {place: time for place, time in found.items() if time.unit or not time.value}
+        elif _in_shorthand(text) and _opens_run_of_times(grid, row, column):
             beside = column + np.flatnonzero(grid.is_text[row, column:])
             times |= _times_among(grid, [(row, other) for other in beside.tolist()])
         elif _START.fullmatch(text) and grid.header(row, max(column - 1, 0)).column in ("time", "formulation"):
@@ -48,9 +51,20 @@ def _times_among(grid: Grid, places: list[tuple[int, int]]) -> Times:
         text = grid.text(*place)
         if _START.fullmatch(text):
             times[place] = Cell(value=0.0)
-        elif match := _SHORT.fullmatch(text):
-            times[place] = Cell(value=float(match["number"]), unit=_UNIT_OF_LETTER[match["letter"].casefold()])
+        elif time := _in_shorthand(text):
+            times[place] = time
     return times
+
+
+def _in_shorthand(text: str) -> Cell | None:
+    """Such as D7, or t.30 and X24h, which is how R heads times."""
+    if match := _SHORT.fullmatch(text):
+        return Cell(value=float(match["number"]), unit=_UNIT_OF_LETTER[match["letter"].casefold()])
+    match = _NUMBERED_TIME.fullmatch(text)
+    unit = unit_named(match["unit"]) if match and match["unit"] else None
+    if match is None or (match["unit"] and (unit is None or unit.symbol not in DAYS)):
+        return None
+    return Cell(value=float(match["number"]), unit=unit.symbol if unit else "")
 
 
 def _opens_run_of_times(grid: Grid, row: int, first: int) -> bool:
@@ -58,10 +72,10 @@ def _opens_run_of_times(grid: Grid, row: int, first: int) -> bool:
     if any(grid.header(row, column).column == "time" for column in range(first)):
         return False
     columns = range(first, min(first + SEARCHED_CELLS, grid.width))
-    matches = [_SHORT.fullmatch(grid.text(row, column)) for column in columns]
-    numbers = [float(match["number"]) for match in matches if match]
-    steps = np.diff(numbers)
-    is_count = (steps == 1).all() and numbers[0] != 0
+    times = [time for column in columns if (time := _in_shorthand(grid.text(row, column)))]
+    numbers = [time.value for time in times]
+    steps = np.diff([time.value * DAYS.get(time.unit, 1) for time in times])
+    is_count = (np.diff(numbers) == 1).all() and not (numbers[0] == 0 and times[-1].unit)
     is_sizes = len(set(numbers) - _SIZE_PERCENTILES) <= 1
     return len(numbers) > 2 and bool((steps > 0).all()) and not is_count and not is_sizes
 
@@ -74,8 +88,8 @@ def _times_in_headers(grid: Grid, row: int) -> Times:
         header = header_of(text)
         if header.kind == Kind.SHARE:
             text = header.name
-        if roles_in(text) - {Role.FILLER, Role.PERCENT, Role.MEAN} == {Role.RELEASE}:
-            cell = cell_of(re.sub(r"^(at|after|by|on)[ _]", "", without_roles(text)), Marks())
+        if cues_in(text) - {Cue.FILLER, Cue.PERCENT, Cue.MEAN} == {Cue.RELEASE}:
+            cell = cell_of(re.sub(r"^(at|after|by|on)[ _]", "", without_cues(text)), Marks())
             if cell.unit in DAYS:
                 times[row, column] = cell
     return times if len(times) > 1 else {}

@@ -1,10 +1,10 @@
-"""A test's temperature and pH, as a header, a title or a footnote gives them."""
+"""A test's conditions, as a header, a title, a footnote or a cell words them."""
 
 import re
 
-from depotlab.core.formulations import QUANTITIES
+from depotlab.core.formulations import ACCELERATED, QUANTITIES, REAL_TIME
 from depotlab.tables.headers.statements import MAX_STATEMENT_LETTERS
-from depotlab.tables.headers.units import words_of
+from depotlab.tables.headers.units import DAYS, Kind, unit_named, words_of
 
 Conditions = dict[str, float]
 """By the product's name for each."""
@@ -21,7 +21,7 @@ _BARE_TEMPERATURE = re.compile(r"(?:^|(?<=[ _(]))(?<![Ll]ot )(?<![Bb]atch )([3-6
 _PH = re.compile(rf"(?<![a-z])pH[ _=:]*({_NUMBER})", re.I)
 _MAY_STATE_ONE = re.compile(r"\d.*[c°º˚℃k]|deg|ph|=", re.I)
 _NOT_THE_TEST = re.compile(
-    r"stor|lager|stabilit|\bRH\b|month|\bage[di]|dr[iy]|froz|freez|\bcur[ei]|extru|anneal|emuls|evapor|prepar|\bmade"
+    r"stor|lager|stabilit|RH\b|month|\bage[di]|dr[iy]|froz|freez|\bcur[ei]|extru|anneal|emuls|evapor|prepar|\bmade"
     r"|process|phase|hplc|column|quench|kept|centrif|melt|\bT[gm]\b",
     re.I,
 )
@@ -30,6 +30,15 @@ _OF_THE_TEST = re.compile(
     re.I,
 )
 _SHORT_WORD = re.compile(r"[a-z]{1,3}|\w*\d\w*|batch|formulation")
+_STORAGE_TIME = re.compile(
+    r"(?:t ?=? ?)?(?P<number>\d+(?:[.,]\d+)?)[ -]?(?P<unit>[^\W\d]*)|(?P<unit_first>[^\W\d]+) ?(?P<count>\d+)", re.I
+)
+_UNSTORED = re.compile(r"initial|start|baseline|fresh|t ?=? ?[0₀]", re.I)
+_TEST_TYPES = {
+    ACCELERATED: re.compile(r"\bacc(el\w*)?\b", re.I),
+    REAL_TIME: re.compile(r"real.?time|^rt$|long.?term", re.I),
+}
+_LEFT_OVER = re.compile(r"\([\s,;]*\)|(\bat|[\s,;:@/_-])+$|^[\s,;:/_-]+")
 
 
 def clauses_of(text: str) -> list[str]:
@@ -55,6 +64,36 @@ def conditions_in(text: str) -> Conditions:
         return {}
     found = {"temperature_c": _temperatures_c(text), "medium_ph": set(map(_number, _PH.findall(text)))}
     return possible({name: values.pop() for name, values in found.items() if len(values) == 1})
+
+
+def without_conditions(name: str) -> str:
+    """F1, from "F1 at 45 °C"."""
+    for pattern in (_TEMPERATURE, _KELVIN, _BARE_TEMPERATURE, _PH):
+        name = pattern.sub(" ", name)
+    return " ".join(_LEFT_OVER.sub("", name).split())
+
+
+def months_stored(text: str, usual_days: float | None = None) -> float | None:
+    """From 3M, "6 months", "Week 2", T0 or "initial". A bare number counts `usual_days` each."""
+    if _UNSTORED.fullmatch(text):
+        return 0.0
+    match = _STORAGE_TIME.fullmatch(text)
+    if match is None:
+        return None
+    count = _number(match["number"] or match["count"])
+    word = match["unit"] or match["unit_first"]
+    if word:
+        unit = unit_named("mo" if word in "Mm" else word)
+        usual_days = unit.factor if unit and unit.kind == Kind.TIME else None
+    if usual_days is None:
+        return None if count or word else 0.0
+    # The figure stands in a curve's name.
+    return float(f"{count * usual_days / DAYS['mo']:.4g}")
+
+
+def type_of_test(text: str) -> str | None:
+    """REAL_TIME or ACCELERATED, if the words say which."""
+    return next((name for name, pattern in _TEST_TYPES.items() if pattern.search(text)), None)
 
 
 def possible(conditions: Conditions) -> Conditions:

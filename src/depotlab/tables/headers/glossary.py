@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from depotlab.core import columns
+from depotlab.core.columns import Role
 from depotlab.core.errors import InputError, unknown_choice
 from depotlab.core.formulations import ALL_CONDITIONS, QUANTITIES, TEXT_LABELS
+from depotlab.tables.headers.cues import Cue, cues_in
 from depotlab.tables.headers.header import Header, header_of
-from depotlab.tables.headers.roles import Role, roles_in
 from depotlab.tables.headers.units import Kind, Unit, folded, unit_named
 
 RELEASE_MEANINGS = {
@@ -20,6 +20,7 @@ RELEASE_MEANINGS = {
 OWN = "own"
 IGNORE = "ignore"
 SD = "sd"
+PLASMA = "plasma"
 ROOT_OF_TIME = "root_of_time"
 ROLE_MEANINGS = {
     "setting": "A setting that you choose",
@@ -34,6 +35,8 @@ MEANINGS = {
     ROOT_OF_TIME: "Square root of the time",
     **RELEASE_MEANINGS,
     SD: "Standard deviation",
+    PLASMA: "Plasma level",
+    "subject": "Subject",
     **{name: label for name, label in TEXT_LABELS.items() if name not in ("formulation", "measurements")},
     **{name: quantity.label for name, quantity in QUANTITIES.items()},
     "lactide_ratio": "Lactide-to-glycolide ratio",
@@ -50,11 +53,10 @@ MEANINGS = {
     IGNORE: "Not to be read",
 }
 """All that a column can be said to be, each with its label."""
-PLASMA_MEANINGS = {"plasma": "Plasma level", "subject": "Subject"}
-"""Those that only a plasma table has."""
 _WITH_UNIT = re.compile(r"(?P<name>[^()]*)\((?P<unit>.*)\)\s*")
 # Lower than any of the product's own ranks, so that the user's column wins.
 _USERS_RANK = -1
+_COLUMN_OF_MEANING = {ROOT_OF_TIME: "time", "subject": "replicate"}
 _NOT_OF_A_BATCH = ("formulation", "replicate", "time", "notes", *ALL_CONDITIONS)
 _ROLE_MARK = re.compile(rf"(?P<title>.*\S) \((?P<role>{'|'.join(ROLE_MEANINGS)})\)", re.S)
 
@@ -80,7 +82,7 @@ class Meaning:
                 raise InputError(f'The unit of "{header}" is "{match["unit"]}", expected one such as h, %, nm or kDa.')
         key = _key_named(name)
         if key is None:
-            raise unknown_choice(f'The meaning of "{header}"', name, MEANINGS | PLASMA_MEANINGS)
+            raise unknown_choice(f'The meaning of "{header}"', name, MEANINGS)
         return cls(key, stated_unit, header_of(name).unit)
 
 
@@ -109,12 +111,12 @@ class Glossary:
         if meaning is None:
             return in_role(header, marked_role) if marked_role else header
         if meaning.key in ROLE_MEANINGS:
-            return in_role(replace(header, unit=meaning.stated_unit or header.unit), columns.Role(meaning.key))
-        column = "time" if meaning.key == ROOT_OF_TIME else meaning.key
+            return in_role(replace(header, unit=meaning.stated_unit or header.unit), Role(meaning.key))
+        column = _COLUMN_OF_MEANING.get(meaning.key, meaning.key)
         return Header(
             name=header.name,
             unit=meaning.stated_unit or header.unit or meaning.usual_unit,
-            column=None if column in (*RELEASE_MEANINGS, SD, OWN, IGNORE) else column,
+            column=None if column in (*RELEASE_MEANINGS, PLASMA, SD, OWN, IGNORE) else column,
             rank=_USERS_RANK,
             meaning=meaning.key,
             is_unit_confirmed=meaning.stated_unit is not None,
@@ -128,15 +130,15 @@ class Glossary:
         return name.strip() if is_batch and name.strip() else None
 
 
-def without_role_mark(text: str) -> tuple[str, columns.Role | None]:
+def without_role_mark(text: str) -> tuple[str, Role | None]:
     """ "Hardness (N) (outcome)" is the header "Hardness (N)", and its role."""
     match = _ROLE_MARK.fullmatch(text) if text.endswith(")") else None
-    return (match["title"], columns.Role(match["role"])) if match else (text, None)
+    return (match["title"], Role(match["role"])) if match else (text, None)
 
 
-def in_role(header: Header, role: columns.Role) -> Header:
+def in_role(header: Header, role: Role) -> Header:
     """A known column stays so, if it can play that part. A "Temperature" that is a setting is not the test's."""
-    if role == columns.Role.CONDITION:
+    if role == Role.CONDITION:
         stays_known = header.column in ALL_CONDITIONS
     else:
         stays_known = header.column is not None and header.column not in _NOT_OF_A_BATCH
@@ -151,17 +153,17 @@ def spelling_of(header: str) -> str:
 
 
 def _key_named(name: str) -> str | None:
-    for key, label in (MEANINGS | PLASMA_MEANINGS).items():
+    for key, label in MEANINGS.items():
         if spelling_of(name) in (key, spelling_of(label)):
             return key
     header = header_of(name)
     if header.column in MEANINGS:
         return header.column
-    roles = roles_in(header.name)
-    if Role.SD in roles:
+    cues = cues_in(header.name)
+    if Cue.SD in cues:
         return SD
-    if Role.REMAINING in roles:
+    if Cue.REMAINING in cues:
         return "remaining"
-    if Role.INTERVAL in roles:
+    if Cue.INTERVAL in cues:
         return "release_per_interval"
-    return "release" if Role.RELEASE in roles else None
+    return "release" if Cue.RELEASE in cues else None

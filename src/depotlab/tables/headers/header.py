@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from depotlab.core.columns import Role
 from depotlab.core.formulations import QUANTITIES
+from depotlab.tables.headers.cues import Cue, cues_in
 from depotlab.tables.headers.units import KELVIN, PERCENT, Kind, Unit, qualified_unit, unit_named, words_of
 from depotlab.tables.headers.vocabulary import known_name
 
@@ -18,12 +19,16 @@ MAX_HEADER_LETTERS = 200
 
 _NUMERIC_COLUMNS = {*QUANTITIES, *RATIOS, *INDIRECT_INPUTS}
 _BRACKETS = re.compile(r"[(\[{（]([^()\[\]{}（）]*)[)\]}）]")
-_OPENS_WITH_TIME = re.compile(r"(?:time\W+)?(day|hour|week|month)s? (?:no|number|in|of|after|since|post)\b\D*", re.I)
+_OPENS_WITH_TIME = re.compile(
+    r"(?:time |elapsed |study )?(min(?:ute)?|day|hour|week|month)s?( (no|number|in|of|after|since|post|elapsed)\b\D*)?"
+)
+# R turns each character that a name may not have into a dot: "Time (h)" becomes Time..h.
+_IN_R_BRACKETS = re.compile(r"(?P<name>\w[\w.]*?)\.\.(?P<unit>\.|\w+(?:\.\w+)?)\.")
 _CODE = re.compile(r"[A-Z]*-?\d+")
-_CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-zW])")
+_CAMEL_CASE = re.compile(r"(?<=[a-z]{2}|In)(?=[A-Z])")
 _WITH_SPREAD = re.compile(r"(?<=\S),? ?(\bmean ?)?(±|\+/-) ?(s\.?d\b\.?|s\.?e\.?m?\b\.?)", re.I)
 # A unit may also trail its name: time_days, Time / h, "Time, in hours", "EE %", rate_ug_per_d.
-_BEFORE_UNIT = re.compile(r"(?:[\s_,/-]+(?:in )?|(?=%))(?=\S)")
+_BEFORE_UNIT = re.compile(r"(?:[\s_,/.-]+(?:[iI]n[ _.])?|(?=%))(?=\S)")
 _ENDS_IN_NUMBER = re.compile(r"(?<![^\W_])[\d.,]+$")
 _AMOUNT = re.compile(r"(?<![^\W_])[\d.,]+ ?[µμumn]?g/\S+$")
 _LOOSE_PERCENT = re.compile(r"(?<![\d ])%|^%| %(?= \D)")
@@ -75,15 +80,18 @@ def header_of(text: str) -> Header:
     """
     if _CODE.fullmatch(text):
         return _named(text, None)
+    if match := _IN_R_BRACKETS.fullmatch(text):
+        symbol = "%" if match["unit"] == "." else match["unit"].replace(".", "/")
+        return header_of(f"{match['name'].replace('.', ' ')} ({symbol})")
     name, unit = _name_and_unit(text)
     if text.endswith(OWN_MARK):
         return Header(name, unit)
     header = _named(name, unit)
-    opening = _OPENS_WITH_TIME.fullmatch(text)
+    opening = _OPENS_WITH_TIME.fullmatch(words_of(text))
     if opening and not unit and header.column in (None, "time"):
         return Header(name, unit_named(opening[1]), "time")
     spaced = _CAMEL_CASE.sub(" ", text)
-    if not header.column and spaced != text and header_of(spaced).column:
+    if not header.column and spaced != text and (header_of(spaced).column or Cue.RELEASE in cues_in(spaced)):
         return header_of(spaced)
     return header
 

@@ -3,8 +3,8 @@
 import re
 from enum import Enum, auto
 
+from depotlab.tables.headers.cues import MEAN_WORDS, SD_WORDS
 from depotlab.tables.headers.header import header_of
-from depotlab.tables.headers.roles import MEAN_WORDS, SD_WORDS
 
 
 class Statistic(Enum):
@@ -25,6 +25,12 @@ _STATISTICS = {
     for statistic, words in _STATISTIC_WORDS.items()
 }
 _REMARK = re.compile(r"[#*] ?\D.*|\W+|(notes?|source|comments?|total|mean|average)\b.*|(\S+ ){6,}.*", re.I | re.S)
+SECOND_HEADER = re.compile("n|no.?|#|x", re.I)
+"""What may stand under the header of the times."""
+BELOW_LIMIT = re.compile(
+    r"[<≤].*|(b(lq|ql|loq|lloq|lod|dl|ld)|l?lo[qd]|n\.?[dq])\.?|below .*|not (detect|quantif).*", re.I
+)
+"""A mark in place of a value that was too low to quantify."""
 _BLANK_UNIT = re.compile(r"[-–—/()\[\] ]*|\(?units?\)?:?", re.I)
 
 

@@ -6,6 +6,10 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import lru_cache
 
+import numpy as np
+
+from depotlab.core.arrays import Floats
+
 
 class Kind(StrEnum):
     """What a unit measures. Each value is the product's own unit of that kind."""
@@ -106,6 +110,11 @@ class _Term:
     unit: Unit
     power: int
     count: float
+
+
+def in_product_unit(values: Floats, unit: Unit | None) -> Floats:
+    """NaN where there is no unit to convert from, apart from zero, which needs none."""
+    return np.where(values == 0, 0, np.nan) if unit is None else values * unit.factor + unit.offset
 
 
 def folded(text: str) -> str:

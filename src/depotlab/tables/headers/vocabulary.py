@@ -8,6 +8,7 @@ from depotlab.tables.headers.units import words_of
 MAX_NAME_LETTERS = 60
 VAGUE_NAME_RANK = 2
 """That of headers such as "Sample" and "ID", which may name batches or number samples."""
+SUBJECTS = "subject|subj|usubjid|animal|patient|volunteer|rat|rabbit|dog|mouse"
 _POLYMER = "(polymer |plga |pla )?"
 _WEIGHT = "(mw|m w|mol(ecular|ar)? (weight|wt|mass))"
 _LOADING = "((drug |api )?(load(ing)?|content)( capacity)?|dl|lc|dlc)"
@@ -20,7 +21,9 @@ _COLUMNS = {
         "(batch|lot|curve|charge|lotto|lote|批号|product)( (name|id|code|no|number))?",
         "(sample|run|experiment|probe|campione|group)( (name|id|code))?|name|id|code",
     ],
-    "replicate": ["(rep|replicates?|replica|repeat|unit|vessel|vial|tube|tablet|cell|flask|trial)( (id|no|number))?"],
+    "replicate": [
+        f"(rep|replicates?|replica|repeat|unit|vessel|vial|tube|tablet|cell|flask|trial|{SUBJECTS})( (id|no|number))?"
+    ],
     "drug": ["(drug|api|compound|active|drug substance|protein|peptide)( name)?"],
     "smiles": ["(drug |canonical |isomeric )?smiles"],
     "drug_mw": [f"(drug|api) {_WEIGHT}|{_WEIGHT} (of )?(drug|api)"],
@@ -73,7 +76,8 @@ _COLUMNS = {
     "notes": ["notes?|comments?|remarks?|observations?"],
     "time": [
         "((elapsed|sampling|sample|release|incubation|dissolution|nominal|study|pull) )?"
-        "(times?|tempo|zeit|temps|tiempo|时间|t|timepoints?)( (points?|elapsed))?|elapsed|pull point",
+        "(times?|tempo|zeit|temps|tiempo|时间|t|timepoints?)( (points?|elapsed))?|elapsed|pull point"
+        "|time (after|post|since|from) (dos(e|ing)|start)|tad",
         "((sampling|sample) )?(date|datum|date ?(and )?time|timestamp|clock( time)?)|sampled( (at|on))?",
     ],
 }

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -56,7 +57,7 @@ def quantity_values(table: HeadedTable, position: int, header: Header, name: str
     """A cell's own unit overrules the header's."""
     table = _with_worded_numbers(table, position, header, name, remarks)
     grid = table.grid
-    written = table.numbers(position, name)
+    table.numbers(position, name)
     title = table.title_with_unit(position)
     is_in_mole_percent = name != "lactide_pct" and header.kind == Kind.SHARE and "mol" in title.casefold()
     is_unfit = header.unit and header.unit.kind not in kinds_for(name) and not _is_by_moles(header.unit, name)
@@ -64,13 +65,7 @@ def quantity_values(table: HeadedTable, position: int, header: Header, name: str
         cell = grid.where(table.header_row, position)
         question = f'{cell}: the unit of "{title}" does not fit "{QUANTITIES[name].label}".'
         raise column_question(question, title, *meanings_for(name, title), OWN)
-    values = _converted(written, header.unit, name)
-    for unit, has_it in grid.stated_units(table.rows, position):
-        if unit is None or unit.kind not in kinds_for(name):
-            raise grid.error(
-                table.rows[has_it][0], position, name, f"a number in {QUANTITIES[name].unit or 'no unit'}."
-            )
-        values = np.where(has_it, _converted(written, unit, name), values)
+    values = grid.converted(table.rows, position, header.unit, kinds_for(name), name, partial(_converted, name=name))
     if name == "loading_pct" and header.unit and POLYMER_BASIS.fullmatch(header.unit.basis):
         remarks.assumptions.append(f'{grid.place}: "{title}" is per polymer, and is turned into a share of the whole.')
         values = 100 * values / (100 + values)

@@ -1,4 +1,4 @@
-"""A series as percent released: scaling shares, and adding up amounts, rates and concentrations."""
+"""Values as percent released: scaling shares, and adding up amounts, rates and concentrations."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,13 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from depotlab.core.arrays import Floats, Ints, Objects
+from depotlab.core.arrays import Floats, Ints
 from depotlab.core.errors import InputError
+from depotlab.tables.headers.cues import Cue
 from depotlab.tables.headers.units import Kind
 from depotlab.tables.release.bench import integrated_mg, released_mg
 from depotlab.tables.release.scales import Counting, Scale
+from depotlab.tables.samples.conditions import quantity_of
+from depotlab.tables.samples.finding import CurveBlock
+from depotlab.tables.samples.samples import Samples, groups_of
 from depotlab.tables.source import CHOICES, SAMPLINGS, AmbiguityError, Source
 
+MG_PER_NG = 1e-6
 _QUESTIONS = {
     "dose_mg": "What is the dose: how much drug was in each vessel at the start, in mg?",
     "loading_pct": "What is the dose in the depot, as its drug loading in percent?",
@@ -22,108 +27,115 @@ _QUESTIONS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Samples:
-    """One series' usable rows, as written."""
+class Amounts:
+    """A block's samples that share a scale, as written."""
 
-    place: str
+    item: CurveBlock
+    samples: Samples
     scale: Scale
-    names: Objects
-    replicates: Objects
-    days: Floats
-    numbers: Floats
-    sd: Floats
-    settings: dict[str, Floats]
-    """The dose, the volumes and the test's conditions, where the table gives them."""
+    source: Source
 
+    def released(self) -> tuple[Floats, Floats]:
+        """Cumulative release and its SD in percent. It asks for what neither the table nor the user has given."""
+        samples = self.samples
+        kind = self.scale.unit.kind
+        to_pct: Floats | float = self.scale.unit.factor
+        if kind == Kind.CONCENTRATION:
+            self._check_not_plasma()
+        if kind not in (Kind.SHARE, Kind.SHARE_RATE):
+            to_pct = to_pct * 100 / self._setting("loading_pct" if kind == Kind.MASS_RATIO else "dose_mg")
+        totals = np.full(len(samples), np.nan)
+        if kind == Kind.CONCENTRATION:
+            totals = self._from_concentrations()
+        elif kind in (Kind.MASS_RATE, Kind.SHARE_RATE):
+            for own in self._vessels(needs_every_sample=False):
+                totals[own] = integrated_mg(samples.time_days[own], samples.value[own])
+        elif (counting := self._counting()) == Counting.PER_SAMPLE:
+            for own in self._vessels(needs_every_sample=True):
+                totals[own] = np.cumsum(samples.value[own])
+        else:
+            shares = samples.value * to_pct
+            return 100 - shares if counting == Counting.REMAINING else shares, samples.sd * to_pct
+        # The SDs of single samples do not give that of their sum.
+        return totals * to_pct, np.full(len(totals), np.nan)
 
-@dataclass(frozen=True, eq=False)
-class Released:
-    """Cumulative release and its SD, in percent of the dose."""
+    @property
+    def _place(self) -> str:
+        return self.item.block.grid.place
 
-    release_pct: Floats
-    sd_pct: Floats
+    def _check_not_plasma(self) -> None:
+        """Concentrations as low as ng/mL are as likely those of plasma, unless something speaks of a release test."""
+        source = self.source
+        is_of_a_test = source.dose_mg or source.vessel_ml or source.sampling or Cue.RELEASE in self.item.cues
+        if self.scale.unit.factor <= MG_PER_NG * 1.001 and not (is_of_a_test or source.concentrations):
+            question = f"{self._place}: are these plasma levels, or those of a release medium (which need --dose-mg)?"
+            raise AmbiguityError(question, "concentrations", CHOICES["concentrations"])
 
+    def _setting(self, option: str) -> Floats:
+        values = np.full(len(self.samples), getattr(self.source, option) or np.nan, float)
+        label = self.item.layout.label_of(option)
+        if label:
+            by_cell = quantity_of(label)
+            in_table = (by_cell if label.is_above else pd.Series(by_cell).ffill().to_numpy())[
+                label.cells_of(self.samples)
+            ]
+            values = np.where(np.isnan(in_table), values, in_table)
+        if not (values > 0).all():
+            question = f"{self._place}: the values are in {self.scale.unit.symbol}. {_QUESTIONS[option]}"
+            if option == "dose_mg" and self.scale.unit.kind == Kind.CONCENTRATION and not self.source.concentrations:
+                question += " If they are plasma levels, say so instead (--concentrations plasma)."
+            raise AmbiguityError(question, option)
+        return values
 
-def released(samples: Samples, source: Source) -> Released:
-    """Ask for whatever the conversion needs and neither the table nor the user has given."""
-    unit = samples.scale.unit
-    to_pct = unit.factor * _pct_per_product_unit(samples, source)
-    if unit.kind == Kind.CONCENTRATION:
-        totals = _from_concentrations(samples, source)
-    elif unit.kind in (Kind.MASS_RATE, Kind.SHARE_RATE):
-        totals = np.empty(len(samples.days))
-        for rows in _vessels(samples):
-            totals[rows] = integrated_mg(samples.days[rows], samples.numbers[rows])
-    elif (counting := _counting(samples, source)) == Counting.PER_SAMPLE:
-        totals = np.empty(len(samples.days))
-        for rows in _vessels(samples):
-            totals[rows] = np.cumsum(samples.numbers[rows])
-    else:
-        shares = samples.numbers * to_pct
-        return Released(100 - shares if counting == Counting.REMAINING else shares, samples.sd * to_pct)
-    # The SDs of single samples do not give that of their sum.
-    return Released(totals * to_pct, np.full(len(totals), np.nan))
-
-
-def adds_samples(samples: Samples, source: Source) -> bool:
-    """Whether each value is only what came out since the sample before."""
-    kind = samples.scale.unit.kind
-    if kind == Kind.CONCENTRATION:
-        return source.sampling == "full-exchange"
-    return kind not in (Kind.MASS_RATE, Kind.SHARE_RATE) and _counting(samples, source) == Counting.PER_SAMPLE
-
-
-def _pct_per_product_unit(samples: Samples, source: Source) -> Floats | float:
-    kind = samples.scale.unit.kind
-    if kind in (Kind.SHARE, Kind.SHARE_RATE):
-        return 1.0
-    return 100 / _setting("loading_pct" if kind == Kind.MASS_RATIO else "dose_mg", samples, source)
-
-
-def _setting(option: str, samples: Samples, source: Source) -> Floats:
-    in_table = samples.settings.get(option, np.full(len(samples.days), np.nan))
-    values = np.where(np.isnan(in_table), getattr(source, option) or np.nan, in_table)
-    if not (values > 0).all():
-        raise AmbiguityError(
-            f"{samples.place}: the values are in {samples.scale.unit.symbol}. {_QUESTIONS[option]}", option
-        )
-    return values
-
-
-def _counting(samples: Samples, source: Source) -> Counting:
-    stated = samples.scale.counting
-    is_share = samples.scale.unit.kind == Kind.SHARE
-    if is_share and stated != Counting.UNCLEAR:
-        return stated or Counting.CUMULATIVE
-    if stated == Counting.REMAINING:
+    def _counting(self) -> Counting:
+        stated = self.scale.counting
+        if self.scale.unit.kind == Kind.SHARE and stated != Counting.UNCLEAR:
+            return stated or Counting.CUMULATIVE
+        if stated == Counting.REMAINING:
+            return stated
+        if self.source.amounts:
+            return Counting(self.source.amounts)
+        if stated in (None, Counting.UNCLEAR):
+            question = f"{self._place}: the amounts may be totals so far, or each sample's own."
+            raise AmbiguityError(question, "amounts", CHOICES["amounts"][:2])
         return stated
-    if source.amounts:
-        return Counting(source.amounts)
-    if stated in (None, Counting.UNCLEAR):
-        question = f"{samples.place}: the amounts may be totals so far, or each sample's own."
-        raise AmbiguityError(question, "amounts", CHOICES["amounts"][:2])
-    return stated
 
+    def _from_concentrations(self) -> Floats:
+        samples = self.samples
+        layout = self.item.layout
+        sampling = self.source.sampling
+        vessel_ml = self._setting("vessel_ml")
+        if sampling is None:
+            raise AmbiguityError(f"{self._place}: what happens to the medium after a sample?", "sampling", SAMPLINGS)
+        sample_ml = vessel_ml if sampling == "full-exchange" else self._setting("sample_ml")
+        undiluted = samples.value.copy()
+        for series in layout.series:
+            cells = samples.in_column(series.column)
+            if len(samples.row[cells]):
+                factors = layout.marks.dilution(series.column, self.item.first.column, series.header)
+                undiluted[cells] *= factors[np.searchsorted(layout.block.rows, samples.row[cells])]
+        totals = np.full(len(samples), np.nan)
+        for own in self._vessels(needs_every_sample=sampling == "full-exchange"):
+            totals[own] = released_mg(undiluted[own], vessel_ml[own], sample_ml[own], sampling)
+        return totals
 
-def _from_concentrations(samples: Samples, source: Source) -> Floats:
-    vessel_ml = _setting("vessel_ml", samples, source)
-    if source.sampling is None:
-        raise AmbiguityError(f"{samples.place}: what happens to the medium after a sample?", "sampling", SAMPLINGS)
-    sample_ml = vessel_ml if source.sampling == "full-exchange" else _setting("sample_ml", samples, source)
-    totals = np.empty(len(samples.days))
-    for rows in _vessels(samples):
-        totals[rows] = released_mg(samples.numbers[rows], vessel_ml[rows], sample_ml[rows], source.sampling)
-    return totals
-
-
-def _vessels(samples: Samples) -> Iterator[Ints]:
-    """Each vessel's rows, in time order."""
-    vessels = pd.factorize(samples.names)[0] * len(samples.days) + pd.factorize(samples.replicates)[0]
-    order = np.lexsort((samples.days, vessels))
-    for rows in np.split(order, 1 + np.flatnonzero(np.diff(vessels[order]))):
-        if not np.diff(samples.days[rows]).all():
-            name = samples.names[rows[0]]
-            raise InputError(
-                f'{samples.place}: "{name}" repeats a time, so its samples cannot be added up. Add a replicate column.'
-            )
-        yield rows
+    def _vessels(self, needs_every_sample: bool) -> Iterator[Ints]:
+        """The samples of each vessel that count, in time order."""
+        samples = self.samples
+        vessels = groups_of(samples.vessels, samples.column)
+        order = np.lexsort((samples.time_days, vessels))
+        for own in np.split(order, 1 + np.flatnonzero(np.diff(vessels[order]))):
+            counted = own[np.isfinite(samples.value[own])]
+            if not len(counted):
+                continue
+            days = samples.time_days[counted]
+            missing = own[~np.isin(samples.time_days[own], days) & (samples.time_days[own] < days[-1])]
+            if needs_every_sample and len(missing):
+                expected = "a value that counts, as its drug is part of every later total. Enter an unmarked estimate."
+                cell = samples.row[missing[0]], samples.column[missing[0]]
+                raise self.item.block.grid.error(*cell, "the excluded sample", expected)
+            if not np.diff(days).all():
+                name = samples.formulation[own[0]]
+                problem = "repeats a time, so its samples cannot be added up"
+                raise InputError(f'{self._place}: "{name}" {problem}. Add a replicate column.')
+            yield counted

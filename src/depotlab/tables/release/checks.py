@@ -9,13 +9,14 @@ import numpy as np
 from depotlab.core.arrays import Bools
 from depotlab.core.curves import FRACTION_CEILING
 from depotlab.core.result import listed
-from depotlab.tables.headers.roles import Role
+from depotlab.tables.headers.cues import Cue
 from depotlab.tables.release import shapes
-from depotlab.tables.release.choosing import ReleaseBlock
-from depotlab.tables.release.points import Points
 from depotlab.tables.release.scales import OWN_RELEASE_HEADER, Counting
-from depotlab.tables.release.series import Series
+from depotlab.tables.release.shapes import Curves
 from depotlab.tables.remarks import Remarks
+from depotlab.tables.samples.finding import CurveBlock
+from depotlab.tables.samples.samples import Samples
+from depotlab.tables.samples.series import Series
 from depotlab.tables.source import CHOICES, AmbiguityError, Source, column_question
 
 SD_SHARE = 0.3
@@ -31,7 +32,7 @@ _CLEARLY_A_BATCH = re.compile(r"\d|^(?-i:[A-Z])$|control|placebo|blank|\bref|tes
 class Checks:
     """The checks on one block. `are_running` says that its batches may have only just begun."""
 
-    item: ReleaseBlock
+    item: CurveBlock
     source: Source
     remarks: Remarks
     are_running: bool
@@ -52,7 +53,7 @@ class Checks:
     def not_titled_otherwise(self) -> None:
         """A file's only table may be of mass loss or swelling, which rise as release does."""
         title = self.item.block.title
-        is_vouched_for = Role.RELEASE in self.item.roles or self.source.release_unit
+        is_vouched_for = Cue.RELEASE in self.item.cues or self.source.release_unit
         if _ANOTHER_MEASUREMENT.search(title) and not is_vouched_for:
             question = (
                 f'{self._place}: the table is titled "{title}". If it is drug release all the same, give its unit.'
@@ -81,51 +82,51 @@ class Checks:
                 raise column_question(question, series.headers[-1], "sd", "curve", "ignore")
 
     def _may_be_sd(self, series: Series, before: Series, is_tiny: bool) -> bool:
-        if not series.name or series.replicate or series.roles & {Role.MEAN, Role.RELEASE}:
+        if not series.name or series.replicate or series.cues & {Cue.MEAN, Cue.RELEASE}:
             return False
-        return Role.MEAN in before.roles or (is_tiny and not _CLEARLY_A_BATCH.search(series.headers[-1]))
+        return Cue.MEAN in before.cues or (is_tiny and not _CLEARLY_A_BATCH.search(series.headers[-1]))
 
-    def counting_instead(self, points: Points, is_doubted: Bools) -> Counting | None:
+    def counting_instead(self, curves: Curves, is_doubted: Bools) -> Counting | None:
         """Release rises. Where most curves fall, this gives the user's word on what the values are, or asks for it.
 
         `is_doubted` says of each column of the grid whether nobody has answered for it yet.
         """
-        if self.source.is_settled:
+        if self.item.is_settled:
             return None
-        curves = points.curves
+        points = curves.points
         columns = points.column[curves.first_points]
         is_steep = shapes.falls_steeply(curves) & is_doubted[columns]
         is_falling = is_steep if self._is_lenient else shapes.falls(curves) & is_doubted[columns]
         if is_falling.mean() > 0.5:
             if self.source.amounts:
                 return Counting(self.source.amounts)
-            question = f"{self._fall(points, is_falling)} Are the values the drug remaining, or each sample's own?"
+            question = f"{self._fall(curves, is_falling)} Are the values the drug remaining, or each sample's own?"
             raise AmbiguityError(question, "amounts", ("remaining", "per-sample", "cumulative"))
         if is_steep.any() and self.source.amounts != Counting.CUMULATIVE:
-            question = f"{self._fall(points, is_steep)} The others rise."
+            question = f"{self._fall(curves, is_steep)} The others rise."
             series = self._series_alone_in(points, int(columns[is_steep][0]))
             if series:
                 raise column_question(question, series.headers[-1], "remaining", "curve", "ignore")
             raise AmbiguityError(f"{question} Correct it, unless it is so.", "amounts", CHOICES["amounts"][:1])
         return None
 
-    def _fall(self, points: Points, is_falling: Bools) -> str:
-        curves = points.curves
+    def _fall(self, curves: Curves, is_falling: Bools) -> str:
+        points = curves.points
         number = int(np.argmax(is_falling))
         name = points.formulation[curves.first_points[number]]
         top = curves.highest(curves.release_pct)[number]
         last = curves.release_pct[curves.ends[number]]
         return f'{self._place}: "{name}" falls from {top:.3g} to {last:.3g}%, while cumulative release rises.'
 
-    def _series_alone_in(self, points: Points, column: int) -> Series | None:
+    def _series_alone_in(self, points: Samples, column: int) -> Series | None:
         """The series in a column, if it is one curve with a header of its own."""
         series = next(series for series in self.item.layout.series if series.column == column)
         is_alone = len(self.item.layout.series) > 1 and len(set(points.formulation[points.column == column])) == 1
         return series if is_alone and series.headers else None
 
-    def no_fractions_as_percent(self, points: Points, is_doubted: Bools) -> None:
+    def no_fractions_as_percent(self, curves: Curves, is_doubted: Bools) -> None:
         """Percentages are not fractions: neither all of them, nor some curves, nor some points of one."""
-        curves = points.curves
+        points = curves.points
         is_doubted_point = is_doubted[points.column[curves.order]]
         if not is_doubted_point.any():
             return
@@ -158,19 +159,19 @@ class Checks:
             raise AmbiguityError(f"{reach}: fractions, or small percentages?", "release_unit", ("percent", "fraction"))
         self.remarks.assumptions.append(f"{reach}, and are read as percent, not as fractions.")
 
-    def _mixed_question(self, points: Points, position: int, is_whole_curve: bool) -> AmbiguityError:
+    def _mixed_question(self, points: Samples, position: int, is_whole_curve: bool) -> AmbiguityError:
         part = "its whole curve" if is_whole_curve else "part of its curve"
         cell = self.item.block.grid.where(points.row[position], points.column[position])
-        found = f'{cell}: "{points.formulation[position]}" has {points.release_pct[position]:.3g}'
+        found = f'{cell}: "{points.formulation[position]}" has {points.value[position]:.3g}'
         question = f"{found}, and {part} looks like fractions among percentages."
         series = self._series_alone_in(points, int(points.column[position]))
         if series and is_whole_curve:
             return column_question(question, series.headers[-1], "curve (fraction)", "curve (%)")
         return AmbiguityError(f"{question} Give them all in one unit, unless they are.", "release_unit", ("percent",))
 
-    def note_falling_sums(self, points: Points, is_summed: Bools) -> None:
+    def note_falling_sums(self, curves: Curves, is_summed: Bools) -> None:
         """Release that is worked out from concentrations falls where the medium was changed more than is said."""
-        curves = points.curves
+        points = curves.points
         firsts = curves.first_points
         is_falling = shapes.falls(curves) & is_summed[points.column[firsts]]
         if is_falling.any():

@@ -1,91 +1,64 @@
 """One name is one curve: telling replicates from different batches that share a name, or that lack one."""
 
-from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from depotlab.core.arrays import Bools, Floats, Objects
-from depotlab.core.names import plain_spelling
+from depotlab.core.arrays import Bools, Floats, Ints
 from depotlab.core.result import listed
-from depotlab.tables.blocks.block import Block
-from depotlab.tables.release.points import Curves, Points
-from depotlab.tables.release.rows import joined
-from depotlab.tables.release.series import Series
-from depotlab.tables.remarks import Remarks
+from depotlab.tables.release.shapes import Curves
+from depotlab.tables.samples.finding import CurveBlock
+from depotlab.tables.samples.samples import Samples, joined
 from depotlab.tables.source import CHOICES, AmbiguityError, Source
 
 MAX_SCATTER_PCT = 20.0
 """Replicates lie closer to each other than this."""
 
 
-def with_columns_told_apart(block: Block, series: list[Series], parts: list[Points], source: Source) -> list[Points]:
-    """Number the columns that share a name, as replicates or as batches. `parts` are the points of each series."""
-    positions_by_name = defaultdict(list)
-    for position, each in enumerate(series):
-        positions_by_name[each.name].append(position)
-    told_apart = list(parts)
-    for positions in positions_by_name.values():
-        unlabelled = [position for position in positions if not series[position].replicate]
-        if len(positions) == 1 or not unlabelled:
-            continue
-        far_apart = _far_apart(Points.joined([parts[position] for position in unlabelled]))
-        are_batches = bool(far_apart) and _answer(block, far_apart, source) == "batches"
-        for number, position in enumerate(positions, 1):
-            part = parts[position]
-            if position not in unlabelled or not len(part):
-                continue
-            if not are_batches:
-                told_apart[position] = replace(part, replicate=joined(part.replicate, str(number)))
-            elif number > 1:
-                told_apart[position] = replace(part, formulation=part.formulation + f" ({number})")
-    return told_apart
-
-
-def with_rows_told_apart(block: Block, points: Points, source: Source) -> Points:
-    """Rows that repeat a name and a time are pooled, unless they are far apart."""
-    names = _far_apart(points)
-    if not names or source.is_settled:
-        return points
-    are_batches = _answer(block, names, source) == "batches"
-    formulation = points.formulation.copy()
-    replicate = points.replicate.copy()
-    for name in names:
-        is_own = points.formulation == name
-        numbers = _run_numbers(points.time_days[is_own])
-        if are_batches:
-            formulation[is_own] = [name if number == 1 else f"{name} ({number})" for number in numbers]
-        elif not replicate[is_own].any():
-            replicate[is_own] = list(map(str, numbers))
-    return replace(points, formulation=formulation, replicate=replicate)
-
-
-def _run_numbers(days: Floats) -> list[int]:
-    """From 1: a new run where the clock goes back or, in rows that are in time order, at each repeat of a time."""
-    goes_back = np.diff(days, prepend=days[0]) < 0
-    if goes_back.any():
-        return list(1 + np.cumsum(goes_back))
-    return list(1 + pd.Series(days).groupby(days).cumcount())
-
-
-def _answer(block: Block, names: list[str], source: Source) -> str:
-    if source.repeats is None:
+def with_repeats_told_apart(item: CurveBlock, points: Samples, are_named: bool, source: Source) -> Samples:
+    """Columns of one name are numbered as replicates, and rows of one name are pooled, unless they are in doubt."""
+    columns = pd.Series(points.column).groupby(points.vessels)
+    in_several_columns = (columns.transform("min") < columns.transform("max")).to_numpy()
+    numbers = np.zeros(len(points), int)
+    if in_several_columns.any():
+        numbers[in_several_columns] = columns.rank(method="dense")[in_several_columns]
+    is_doubted = np.zeros(len(points), bool)
+    if not item.is_settled:
+        curves = Curves.of(points, points.vessels)
+        is_doubted = (_has_wide_gaps(curves) | _zigzags(curves))[points.vessels]
+        is_doubted |= not are_named and _starts_again(points)
+    if is_doubted.any() and source.repeats is None:
         question = (
-            f"{block.grid.place}: the curves named {listed(names)} lie more than {MAX_SCATTER_PCT:g} points apart. "
-            "Are they replicates, or different batches under one name?"
+            f"{item.block.grid.place}: there seem to be several curves named "
+            f"{listed(pd.unique(points.formulation[is_doubted]))}. Are they replicates, or different batches?"
         )
         raise AmbiguityError(question, "repeats", CHOICES["repeats"])
-    return source.repeats
+    for vessel in np.unique(points.vessels[is_doubted & ~in_several_columns]):
+        is_own = points.vessels == vessel
+        numbers[is_own] = _run_numbers(points.time_days[is_own])
+    if not numbers.any():
+        return points
+    are_batches = is_doubted & (source.repeats == "batches")
+    texts = numbers.astype(str).astype(object)
+    return replace(
+        points,
+        formulation=np.where(are_batches & (numbers > 1), points.formulation + " (" + texts + ")", points.formulation),
+        replicate=joined(points.replicate, np.where(are_batches | (numbers == 0), "", texts)),
+    )
 
 
-def _far_apart(points: Points) -> list[str]:
-    """The batches whose points are those of two unlike curves."""
-    if not len(points):
-        return []
-    curves = points.curves
-    is_far_apart = _has_wide_gaps(curves) | _zigzags(curves)
-    return list(dict.fromkeys(points.formulation[curves.first_points[is_far_apart]]))
+def _run_numbers(days: Floats) -> Ints:
+    """From 1: a new run where the clock goes back or, in rows that are in time order, at each repeat of a time."""
+    goes_back = np.diff(days, prepend=days[0]) < 0
+    return np.asarray(1 + (np.cumsum(goes_back) if goes_back.any() else pd.Series(days).groupby(days).cumcount()))
+
+
+def _starts_again(points: Samples) -> bool:
+    """Whether the rows of one replicate go back to the first time, and then go on."""
+    is_same = (np.diff(points.vessels) == 0) & (np.diff(points.column) == 0)
+    goes_back = is_same & (np.diff(points.time_days) < 0) & (points.time_days[1:] == points.time_days[0])
+    return bool(goes_back[1:-1].any())
 
 
 def _has_wide_gaps(curves: Curves) -> Bools:
@@ -108,45 +81,3 @@ def _zigzags(curves: Curves) -> Bools:
     is_deep = curves.highest(dips) > MAX_SCATTER_PCT
     has_repeats = curves.total(~curves.opens_curve & (np.diff(curves.time_days, prepend=0) == 0)) > 1
     return np.asarray((curves.total(goes_back) > 0) & is_deep & ~has_repeats & (curves.total(dips > 0) >= 2))
-
-
-def check_one_curve(block: Block, points: Points) -> None:
-    """Rows with no names are pooled, so refuse them if they look like several curves."""
-    days = points.time_days
-    steps = np.diff(days)
-    repeats = 1 + np.flatnonzero(steps <= 0)
-    if not len(repeats):
-        return
-    returns = 1 + np.flatnonzero(steps < 0)
-    restarts = returns[(days[returns] == days[0]) & (returns > 1) & (returns < len(days) - 1)]
-    pooled = points.release_pct[np.lexsort((-points.release_pct, days))]
-    deepest_dip = (np.maximum.accumulate(pooled) - pooled).max()
-    if len(restarts) or deepest_dip > MAX_SCATTER_PCT:
-        row = points.row[restarts[0] if len(restarts) else repeats[0]]
-        expected = 'a later one: these rows look like several curves. Name them in a column "Batch" or "Replicate".'
-        raise block.grid.error(row, block.time_column, "the time", expected)
-
-
-def with_one_spelling(points: Points, label: str, remarks: Remarks) -> Points:
-    """Names that differ from a more common one only in letter case or a full stop take that one.
-
-    Spellings that share a sample (a replicate and a time) are two batches, and are left alone.
-    """
-    codes, names = pd.factorize(points.formulation)
-    spellings = defaultdict(list)
-    for code in np.argsort(-np.bincount(codes), kind="stable").tolist():
-        spellings[plain_spelling(names[code])].append(code)
-    usual_names: Objects = np.array(names, object)
-    for alike in spellings.values():
-        if len(alike) > 1 and not _share_a_sample(points.only(np.isin(codes, alike))):
-            usual_names[alike] = names[alike[0]]
-    changes = [f"{name} is read as {usual}" for name, usual in zip(names, usual_names, strict=True) if name != usual]
-    if not changes:
-        return points
-    remarks.losses.append(f"{label}: {listed(changes)}.")
-    return replace(points, formulation=usual_names[codes])
-
-
-def _share_a_sample(points: Points) -> bool:
-    samples = set(zip(points.replicate, points.time_days, strict=True))
-    return len(samples) < len(set(zip(points.formulation, points.replicate, points.time_days, strict=True)))

@@ -9,14 +9,14 @@ import numpy as np
 from depotlab.core.curves import FRACTION_CEILING
 from depotlab.core.errors import unknown_choice
 from depotlab.core.result import listed
+from depotlab.tables.headers.cues import Cue, cues_in, without_cues
 from depotlab.tables.headers.header import header_of, unexplained
-from depotlab.tables.headers.roles import Role, roles_in, without_roles
 from depotlab.tables.headers.statements import says_not_cumulative, units_stated
 from depotlab.tables.headers.units import FRACTION, PERCENT, RELEASE_KINDS, Kind, Unit, unit_named
-from depotlab.tables.release.choosing import ReleaseBlock
-from depotlab.tables.release.series import Series, Tier
-from depotlab.tables.release.values import Values
 from depotlab.tables.remarks import Remarks
+from depotlab.tables.samples.finding import CurveBlock
+from depotlab.tables.samples.samples import Samples
+from depotlab.tables.samples.series import Series, Tier
 from depotlab.tables.source import AmbiguityError, Source, column_question
 
 OWN_RELEASE_HEADER = "release_pct"
@@ -51,29 +51,43 @@ class Scale:
     """Whether the user has answered for the unit, so that the values are not doubted."""
 
 
-def scales_of(item: ReleaseBlock, values: list[Values], source: Source, remarks: Remarks) -> list[Scale]:
+def scales_of(item: CurveBlock, samples: Samples, source: Source, remarks: Remarks) -> list[Scale]:
     """For each series, from its cells, its headers, the text around the table, or the user's answer."""
-    stated = [each.unit_in_cells or each.series.unit for each in values]
+    in_cells = [_unit_in_cells(item, series) for series in item.layout.series]
+    stated = [unit or series.unit for unit, series in zip(in_cells, item.layout.series, strict=True)]
+    tops = np.zeros(item.block.grid.width)
+    np.fmax.at(tops, samples.column, samples.value)
     highest: dict[Unit | None, float] = {}
-    for unit, each in zip(stated, values, strict=True):
-        highest[unit] = max(highest.get(unit, 0.0), float(np.fmax.reduce(each.numbers, initial=0)))
+    for unit, series in zip(stated, item.layout.series, strict=True):
+        highest[unit] = max(highest.get(unit, 0.0), tops[series.column])
     given = _given_unit(source)
     in_margins = _unit_in_margins(item, highest[None], remarks) if None in highest and given is None else None
     margins_doubt_totals = any(says_not_cumulative(caption.text) for caption in item.margins.statements)
     scales = []
-    for unit, each in zip(stated, values, strict=True):
-        series = each.series
+    for unit, cells_unit, series in zip(stated, in_cells, item.layout.series, strict=True):
         counting = _counting(series, item.block.title, margins_doubt_totals)
-        is_confirmed = series.is_unit_confirmed or (source.is_settled and series.header == OWN_RELEASE_HEADER)
-        if is_confirmed and series.unit:
-            scales.append(Scale(each.unit_in_cells or series.unit, counting, is_confirmed=True))
-        elif given and _is_doubtful(unit, each, highest[unit]):
+        is_small = unit is not None and unit.symbol == "%" and highest[unit] <= FRACTION_CEILING and not cells_unit
+        if unit and (series.is_unit_confirmed or (item.is_settled and unit == PERCENT)):
+            scales.append(Scale(unit, counting, is_confirmed=True))
+        elif given and (unit is None or is_small or _odd_basis(unit, series)):
             # The user's answer settles doubt. It does not overrule a header that the values bear out.
             scales.append(Scale(given, counting, is_confirmed=True))
         else:
-            settled = _settled_unit(item, each, unit or in_margins, highest[unit], remarks)
+            settled = _settled_unit(item, series, unit or in_margins, highest[unit], bool(cells_unit), remarks)
             scales.append(Scale(settled, counting, is_confirmed=given is not None and given == settled))
     return scales
+
+
+def _unit_in_cells(item: CurveBlock, series: Series) -> Unit | None:
+    """The unit in the column's own cells, such as 45%."""
+    grid = item.block.grid
+    rows = item.block.rows
+    symbols = grid.symbols(rows, series.column)
+    unit = unit_named(symbols[0]) if symbols else None
+    if symbols and (len(symbols) > 1 or unit is None or unit.kind not in RELEASE_KINDS):
+        row = rows[grid.unit[rows, series.column] == symbols[-1]][0]
+        raise grid.error(row, series.column, "release_pct", "a number, in one unit for the whole column.")
+    return unit
 
 
 def _given_unit(source: Source) -> Unit | None:
@@ -85,20 +99,14 @@ def _given_unit(source: Source) -> Unit | None:
     return unit
 
 
-def _is_doubtful(unit: Unit | None, values: Values, highest: float) -> bool:
-    if unit is None or _odd_basis(unit, values.series):
-        return True
-    return unit.symbol == "%" and highest <= FRACTION_CEILING and not values.unit_in_cells
-
-
 def _odd_basis(unit: Unit, series: Series) -> str:
     """Words that may make a share one of something other than the dose, such as "of day 28"."""
-    if unit.kind == Kind.SHARE and "w/v" in series.header and Role.RELEASE in series.roles:
+    if unit.kind == Kind.SHARE and "w/v" in series.header and Cue.RELEASE in series.cues:
         return "w/v"
-    return unexplained(_OF_THE_DOSE.sub("", without_roles(unit.basis))) if unit.basis else ""
+    return unexplained(_OF_THE_DOSE.sub("", without_cues(unit.basis))) if unit.basis else ""
 
 
-def _unit_in_margins(item: ReleaseBlock, highest: float, remarks: Remarks) -> Unit | None:
+def _unit_in_margins(item: CurveBlock, highest: float, remarks: Remarks) -> Unit | None:
     """The title's unit, or else the one that a footnote or another line states."""
     place = item.block.grid.place
     title_unit = header_of(item.block.title).unit
@@ -125,9 +133,10 @@ def _unit_in_margins(item: ReleaseBlock, highest: float, remarks: Remarks) -> Un
     return unit
 
 
-def _settled_unit(item: ReleaseBlock, values: Values, unit: Unit | None, highest: float, remarks: Remarks) -> Unit:
+def _settled_unit(
+    item: CurveBlock, series: Series, unit: Unit | None, highest: float, is_in_cells: bool, remarks: Remarks
+) -> Unit:
     """`highest` is the greatest value among the block's columns that state the same unit."""
-    series = values.series
     place = item.block.grid.place
     what = f'{place}: "{series.header}"' if series.header else f"{place}: the values"
     if unit and unit.kind not in RELEASE_KINDS:
@@ -140,7 +149,7 @@ def _settled_unit(item: ReleaseBlock, values: Values, unit: Unit | None, highest
     if unit is None and _UNREAD_UNIT.search(series.header) and _is_said_of_all(item, series):
         raise AmbiguityError(f"{what} may state a unit that is not understood.", "release_unit", COMMON_UNITS)
     # The product's own column name is taken at its word here. The shape of its curves is looked at later.
-    is_trusted = values.unit_in_cells or series.header == OWN_RELEASE_HEADER
+    is_trusted = is_in_cells or series.header == OWN_RELEASE_HEADER
     may_be_percent = (unit is None or unit.symbol == "%") and series.tier != Tier.CONCENTRATION
     if may_be_percent and 0 < highest <= FRACTION_CEILING and not is_trusted:
         question = f"{what} reach only {highest:.3g}: fractions, or small percentages?"
@@ -153,7 +162,7 @@ def _settled_unit(item: ReleaseBlock, values: Values, unit: Unit | None, highest
     return PERCENT
 
 
-def _is_said_of_all(item: ReleaseBlock, series: Series) -> bool:
+def _is_said_of_all(item: CurveBlock, series: Series) -> bool:
     """A unit is the same over every column, while a name differs."""
     match = _UNREAD_UNIT.search(series.header)
     return match is not None and all(match[0] in other.header for other in item.layout.series)
@@ -161,17 +170,17 @@ def _is_said_of_all(item: ReleaseBlock, series: Series) -> bool:
 
 def _counting(series: Series, title: str, margins_doubt_totals: bool) -> Counting | None:
     """What a column's header, or else the text around its table, says of how the values add up."""
-    if Role.REMAINING in series.roles:
+    if Cue.REMAINING in series.cues:
         return Counting.REMAINING
-    if Role.INTERVAL in series.roles:
+    if Cue.INTERVAL in series.cues:
         return Counting.PER_SAMPLE
-    if Role.DAILY in series.roles:
+    if Cue.DAILY in series.cues:
         return Counting.UNCLEAR
     if series.meaning or "cum" in series.header.casefold():
         return Counting.CUMULATIVE
-    if Role.REMAINING in roles_in(title):
+    if Cue.REMAINING in cues_in(title):
         return Counting.REMAINING
-    if "cum" in title.casefold() and Role.INTERVAL in roles_in(title):
+    if "cum" in title.casefold() and Cue.INTERVAL in cues_in(title):
         return Counting.PER_SAMPLE
     if margins_doubt_totals:
         return Counting.UNCLEAR

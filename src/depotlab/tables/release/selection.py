@@ -7,10 +7,10 @@ from itertools import pairwise
 import numpy as np
 
 from depotlab.tables.blocks.block import Block
-from depotlab.tables.headers.roles import Role
-from depotlab.tables.release.marks import Marks
-from depotlab.tables.release.series import SUB_HEADER, Series, Tier, is_said_to_be_release
+from depotlab.tables.headers.cues import Cue
 from depotlab.tables.release.workings import with_workings_marked
+from depotlab.tables.samples.marks import Marks
+from depotlab.tables.samples.series import SUB_HEADER, Series, Tier, is_said_to_be_release
 
 
 def release_series(block: Block, numeric: list[Series], marks: Marks, is_long: bool) -> list[Series]:
@@ -32,7 +32,7 @@ def _with_numbered_replicates(block: Block, numeric: list[Series], is_long: bool
     renamed: dict[int, Series] = {}
     run: list[Series] = []
     for item in numeric:
-        if Role.MEAN not in item.roles:
+        if Cue.MEAN not in item.cues:
             run.append(item)
             continue
         replicates = _as_replicates(run, item.name)
@@ -68,7 +68,7 @@ def _surest(numeric: list[Series], is_long: bool) -> list[Series]:
         return []
     best = [item for item in numeric if item.tier == tiers[0]]
     unlabelled = [item for item in numeric if item.tier == Tier.UNLABELLED]
-    named_release = [item for item in best if Role.RELEASE in item.roles]
+    named_release = [item for item in best if Cue.RELEASE in item.cues]
     lower_tiers = [tier for tier in tiers[1:] if tier <= Tier.UNLABELLED]
     if named_release:
         best = named_release
@@ -77,7 +77,7 @@ def _surest(numeric: list[Series], is_long: bool) -> list[Series]:
         best += [replace(item, unit=best[0].unit) for item in unlabelled]
     elif len(tiers) > 2 and len(best) > 1:
         best = _named_by_group(best, unlabelled)
-    return _without_means(_totals_first(best))
+    return without_means(_totals_first(best))
 
 
 def _named_by_group(best: list[Series], unlabelled: list[Series]) -> list[Series]:
@@ -96,13 +96,13 @@ def _totals_first(series: list[Series]) -> list[Series]:
     return [item for item in series if item.name not in totalled or "cum" in item.header.casefold()]
 
 
-def _without_means(series: list[Series]) -> list[Series]:
+def without_means(series: list[Series]) -> list[Series]:
     """A mean is left out where its replicates are given. One with no name is that of all the others."""
-    singles = [item for item in series if Role.MEAN not in item.roles]
+    singles = [item for item in series if Cue.MEAN not in item.cues]
     covered = {item.name for item in singles}
     if len(singles) > 1:
         covered.add("")
-    return [item for item in series if Role.MEAN not in item.roles or item.name not in covered]
+    return [item for item in series if Cue.MEAN not in item.cues or item.name not in covered]
 
 
 def _with_deviations(series: list[Series], numeric: list[Series]) -> list[Series]:
@@ -123,4 +123,4 @@ def _with_deviations(series: list[Series], numeric: list[Series]) -> list[Series
 
 
 def _is_sd(series: Series) -> bool:
-    return Role.SD in series.roles and Role.NOT_RELEASE not in series.roles
+    return Cue.SD in series.cues and Cue.NOT_RELEASE not in series.cues

@@ -1,9 +1,12 @@
 """Curves whose shape belies their header, in any language: they fall, or they are fractions among percentages."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
-from depotlab.core.arrays import Bools
-from depotlab.tables.release.points import Curves
+from depotlab.core.arrays import Bools, Floats, Ints
+from depotlab.tables.samples.samples import Samples, groups_of
 
 STARTED_PCT = 10.0
 """Release that has passed this does not fall back to 0, or to a hundredth of itself."""
@@ -14,6 +17,65 @@ MAX_RISING_SHARE = 0.25
 FINISHED_FRACTIONS = (0.6, 1.1)
 """Where a finished curve that is given in fractions ends."""
 MIN_FRACTION_POINTS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """All points, curve after curve. Methods give an item for each curve, unless they say otherwise."""
+
+    points: Samples
+    order: Ints
+    """Each point's position among the `points`."""
+    opens_curve: Bools
+    time_days: Floats
+    release_pct: Floats
+
+    @classmethod
+    def of(cls, points: Samples, numbers: Ints | None = None) -> "Curves":
+        """In the order of their `numbers`. By default each replicate in each column is a curve."""
+        numbers = groups_of(points.vessels, points.column) if numbers is None else numbers
+        steps = np.diff(numbers)
+        is_in_order = (steps >= 0).all() and (np.diff(points.time_days)[steps == 0] >= 0).all()
+        order = np.arange(len(points)) if is_in_order else np.lexsort((points.time_days, numbers))
+        opens_curve = np.diff(numbers[order], prepend=-1) != 0
+        return cls(points, order, opens_curve, points.time_days[order], points.value[order])
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Where each curve's first point is."""
+        return np.flatnonzero(self.opens_curve)
+
+    @cached_property
+    def ends(self) -> Ints:
+        """Where each curve's last point is."""
+        return np.asarray(np.append(self.starts[1:], len(self.order)) - 1)
+
+    @cached_property
+    def first_points(self) -> Ints:
+        """Each curve's first point, as a position among the `points`."""
+        return self.order[self.starts]
+
+    @cached_property
+    def numbers(self) -> Ints:
+        """For each point, the number of its curve."""
+        return np.cumsum(self.opens_curve) - 1
+
+    @cached_property
+    def steps_pct(self) -> Floats:
+        """For each point, the change from the one before; 0 for a curve's first."""
+        return np.where(self.opens_curve, 0, np.diff(self.release_pct, prepend=0))
+
+    def total(self, values: Floats | Bools) -> Floats:
+        """The sum of its points' values."""
+        return np.add.reduceat(values.astype(float), self.starts)
+
+    def highest(self, values: Floats) -> Floats:
+        """The greatest of its points' values."""
+        return np.maximum.reduceat(values, self.starts)
+
+    def lowest(self, values: Floats) -> Floats:
+        """The least of its points' values."""
+        return np.minimum.reduceat(values, self.starts)
 
 
 def falls_steeply(curves: Curves) -> Bools:
@@ -69,11 +131,13 @@ def jumps_from_fractions(curves: Curves) -> Bools:
     return np.asarray(rose_before & is_fraction_before & (values >= 100 * before) & ~curves.opens_curve)
 
 
-def placeholders(curves: Curves) -> Bools:
+def placeholders(points: Samples) -> Bools:
     """For each point, whether it is a zero at a curve's end, as formulas show in the rows that are still empty."""
-    is_zero: Bools = (curves.release_pct == 0) & (curves.time_days > 0)
+    is_zero: Bools = (points.value == 0) & (points.time_days > 0)
     if not is_zero.any():
         return is_zero
-    last_value_days = curves.highest(np.where(is_zero, -np.inf, curves.time_days))
+    numbers = groups_of(points.vessels, points.column)
+    curves = Curves.of(points, numbers)
+    last_value_days = curves.highest(np.where(is_zero[curves.order], -np.inf, curves.time_days))
     has_started = curves.highest(curves.release_pct) > STARTED_PCT
-    return np.asarray(is_zero & (curves.time_days > last_value_days[curves.numbers]) & has_started[curves.numbers])
+    return np.asarray(is_zero & (points.time_days > last_value_days[numbers]) & has_started[numbers])

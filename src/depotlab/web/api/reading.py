@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from depotlab import experiment, tables
 from depotlab.projects.adding import Curves, clashes
@@ -41,6 +41,10 @@ class Reading(Asked):
     loading_pct: float | None = None
     repeats: str | None = None
     encoding: str | None = None
+    concentrations: str | None = None
+    first_day: str | int | None = None
+    body_weight_kg: float | None = None
+    conditions: dict[Name, Name | float] = Field(default_factory=dict)
     columns: dict[Name, Name] | None = None
     """If left out, the meanings that were saved with earlier files."""
     into: Curves = "release"

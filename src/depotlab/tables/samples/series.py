@@ -5,15 +5,14 @@ from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 from functools import cached_property
 
-import pandas as pd
-
+from depotlab.core.formulations import ALL_CONDITIONS
 from depotlab.tables.blocks.block import Block
-from depotlab.tables.headers.glossary import RELEASE_MEANINGS, SD
+from depotlab.tables.headers.cues import Cue, cues_in, without_cues
+from depotlab.tables.headers.glossary import PLASMA, RELEASE_MEANINGS, SD
 from depotlab.tables.headers.header import Header
-from depotlab.tables.headers.labels import statistic_named
-from depotlab.tables.headers.roles import Role, roles_in, without_roles
+from depotlab.tables.headers.labels import SECOND_HEADER, is_blank_unit, statistic_named
 from depotlab.tables.headers.units import FRACTION, PERCENT, RELEASE_KINDS, Kind, Unit
-from depotlab.tables.release.marks import mark_named
+from depotlab.tables.samples.marks import mark_named
 
 SUB_HEADER = re.compile(r"(?:[rnsv#]|run|sample|exp|no\.?|(?:[a-z]+:)?y)? ?\d{1,2}|[a-f]|i{1,3}", re.I)
 """What stands under a batch's name to tell its replicates apart."""
@@ -24,12 +23,13 @@ _REPLICATE = re.compile(
     r"[ _.#-]*|(?<=\S)[ _-]+[rn#]|(?<=\S):y|(?<=^ref)_|(?<=^test)_)(\d+)\)?$",
     re.I,
 )
-_ROLES_OF_MEANING = {
-    "release": {Role.RELEASE},
-    "curve": {Role.RELEASE},
-    "remaining": {Role.REMAINING},
-    "release_per_interval": {Role.RELEASE, Role.INTERVAL},
-    SD: {Role.SD},
+_CUES_OF_MEANING = {
+    "release": {Cue.RELEASE},
+    "curve": {Cue.RELEASE},
+    "remaining": {Cue.REMAINING},
+    "release_per_interval": {Cue.RELEASE, Cue.INTERVAL},
+    PLASMA: set[Cue](),
+    SD: {Cue.SD},
 }
 
 
@@ -57,11 +57,12 @@ class Series:
     name: str
     replicate: str
     unit: Unit | None
-    roles: frozenset[Role]
+    cues: frozenset[Cue]
     meaning: str | None = None
     """What the user said that it is."""
     is_unit_confirmed: bool = False
     sd_column: int | None = None
+    analyte: str | None = None
 
     @property
     def header(self) -> str:
@@ -81,39 +82,39 @@ class Series:
     @cached_property
     def tier(self) -> Tier | None:
         """None for a column that holds something other than release."""
-        roles = self.roles
-        if roles & {Role.SD, Role.NOT_RELEASE}:
+        cues = self.cues
+        if cues & {Cue.SD, Cue.NOT_RELEASE}:
             return None
         if self.has_foreign_unit:
-            return Tier.RELEASE if Role.RELEASE in roles and self.kind != Kind.TIME else None
-        if Role.MODELLED in roles:
+            return Tier.RELEASE if Cue.RELEASE in cues and self.kind != Kind.TIME else None
+        if Cue.MODELLED in cues:
             return Tier.MODELLED
-        if Role.REMAINING in roles:
+        if Cue.REMAINING in cues:
             return Tier.REMAINING
         if self.kind in (Kind.MASS_RATE, Kind.SHARE_RATE):
             return Tier.RATE
-        if roles & {Role.INTERVAL, Role.DAILY}:
+        if cues & {Cue.INTERVAL, Cue.DAILY}:
             return Tier.INTERVAL
         if self.kind == Kind.SHARE:
             return Tier.SHARE
-        if self.kind == Kind.CONCENTRATION or (Role.CONCENTRATION in roles and self.unit is None):
+        if self.kind == Kind.CONCENTRATION or (Cue.CONCENTRATION in cues and self.unit is None):
             return Tier.CONCENTRATION
-        if Role.RELEASE in roles:
+        if Cue.RELEASE in cues:
             return Tier.RELEASE
-        return Tier.AMOUNT if self.unit or Role.AMOUNT in roles else Tier.UNLABELLED
+        return Tier.AMOUNT if self.unit or Cue.AMOUNT in cues else Tier.UNLABELLED
 
 
 def series_of(block: Block, column: int, headers: list[str]) -> Series:
     """Read a column's headers, from the top down."""
     given_name = _given_name(block, column)
     names: list[str] = []
-    roles: set[Role] = set()
+    cues: set[Cue] = set()
     replicate = ""
     unit = None
     explained: Header | None = None
     for text in headers:
         header = block.grid.glossary.header(text)
-        if header.meaning in _ROLES_OF_MEANING:
+        if header.meaning in _CUES_OF_MEANING:
             explained = header
         if text == given_name or _ends_in_a_letter_code(header, text):
             names.append(text)
@@ -129,24 +130,24 @@ def series_of(block: Block, column: int, headers: list[str]) -> Series:
             name = name[: match.start()].strip(" _,:(-")
             replicate = match[1]
         # Min is no unit here.
-        roles |= roles_in(text if statistic_named(text) else name)
-        roles |= roles_in(header.unit.basis) if header.unit else set()
-        names.append(without_roles(name) if header.meaning != "curve" else name)
+        cues |= cues_in(text if statistic_named(text) else name)
+        cues |= cues_in(header.unit.basis) if header.unit else set()
+        names.append(without_cues(name) if header.meaning != "curve" else name)
         names = [name for name in names if name]
     if explained:
-        roles = _ROLES_OF_MEANING[str(explained.meaning)] | (roles & {Role.MEAN, Role.PERCENT, Role.FRACTION})
+        cues = _CUES_OF_MEANING[str(explained.meaning)] | (cues & {Cue.MEAN, Cue.PERCENT, Cue.FRACTION})
         unit = explained.unit or unit
         # The user's meaning takes the place of the words after the unit too.
         unit = unit and replace(unit, basis="")
-    if unit is None and roles & {Role.PERCENT, Role.FRACTION}:
-        unit = PERCENT if Role.PERCENT in roles else FRACTION
+    if unit is None and cues & {Cue.PERCENT, Cue.FRACTION}:
+        unit = PERCENT if Cue.PERCENT in cues else FRACTION
     return Series(
         column=column,
         headers=tuple(headers),
         name=" / ".join(names),
         replicate=replicate,
         unit=unit,
-        roles=frozenset(roles),
+        cues=frozenset(cues),
         meaning=explained.meaning if explained else None,
         is_unit_confirmed=bool(explained and explained.is_unit_confirmed),
     )
@@ -168,16 +169,16 @@ def _given_name(block: Block, column: int) -> str | None:
     for row in block.header_rows:
         if block.grid.header(row, block.time_column).column == "formulation":
             text = block.grid.text(row, column)
-            is_no_name = statistic_named(text) or roles_in(text) & {Role.MEAN, Role.SD} or _REPLICATE.search(text)
+            is_no_name = statistic_named(text) or cues_in(text) & {Cue.MEAN, Cue.SD} or _REPLICATE.search(text)
             return None if is_no_name else text
     return None
 
 
-def headers_over(block: Block) -> dict[int, list[str]]:
+def headers_over(block: Block, rows: list[int]) -> dict[int, list[str]]:
     """Each column's headers from the top down. One that is merged, or has nothing to its right, covers those too."""
     grid = block.grid
     headers: dict[int, list[str]] = {column: [] for column in block.columns}
-    for row in naming_rows(block):
+    for row in rows:
         numbers_replicates = grid.header(row, block.time_column).column == "replicate"
         text = ""
         previous = block.time_column
@@ -192,38 +193,27 @@ def headers_over(block: Block) -> dict[int, list[str]]:
 
 
 def naming_rows(block: Block) -> list[int]:
-    """The header rows that say whose or what a column is. Others give its recipe, its dose or a mark."""
+    """The header rows that say whose or what a column is. Others give its recipe, a condition or a mark."""
+    labels = {row: block.grid.header(row, block.time_column) for row in block.header_rows}
+    has_names_row = any(label.column == "formulation" for label in labels.values())
+    return [row for row, label in labels.items() if _is_naming_row(block, row, label, has_names_row)]
+
+
+def _is_naming_row(block: Block, row: int, label: Header, has_names_row: bool) -> bool:
     grid = block.grid
-    labels = {row: grid.header(row, block.time_column) for row in block.header_rows}
-    names_row = next((row for row, label in labels.items() if label.column == "formulation"), None)
-    rows = []
-    for row, label in labels.items():
-        if label.column == "dose_mg" or mark_named(grid.text(row, block.time_column)) or _is_plot_header(block, row):
-            continue
-        is_recipe = label.column not in ("formulation", "replicate", "time") and (grid.turned or bool(label.name))
-        if names_row is None or not is_recipe or _splits_names(block, row, names_row):
-            rows.append(row)
-    return rows
-
-
-def _is_plot_header(block: Block, row: int) -> bool:
-    """A plotting program heads each curve X and Y."""
-    if block.grid.text(row, block.time_column).casefold() != "x":
+    if label.column in ("formulation", "replicate", "time"):
+        return True
+    text = grid.text(row, block.time_column)
+    if label.role or label.meaning or label.column in ("dose_mg", *ALL_CONDITIONS) or mark_named(text):
         return False
-    return all(block.grid.text(row, column).casefold() in ("x", "y") for column in block.columns)
-
-
-def _splits_names(block: Block, row: int, names_row: int) -> bool:
-    """Whether a row tells apart batches of one name, by their medium or their drug."""
-    grid = block.grid
-    label = grid.header(row, block.time_column).column
-    if label not in (None, "medium_ph", "temperature_c", "drug"):
-        return False
-    if label is None and not pd.isna(grid.value[row, block.columns]).all():
-        return False
-    pairs = set()
-    name = ""
-    for column in block.columns:
-        name = grid.text(names_row, column) or name
-        pairs.add((name, grid.text(row, column)))
-    return len(pairs) > len({name for name, _ in pairs})
+    entries = {grid.text(row, column) for column in block.columns}
+    if text.casefold() == "x":
+        # A plotting program heads each curve X and Y.
+        return not {entry.casefold() for entry in entries} <= {"x", "y"}
+    if any(cues_in(entry) & {Cue.MEAN, Cue.SD, Cue.RELEASE} for entry in entries):
+        return True
+    if grid.turned:
+        return not has_names_row
+    # The cell over the times may be their own header, or the rest of it.
+    is_of_the_times = not label.name or label.kind == Kind.TIME or is_blank_unit(text) or SECOND_HEADER.fullmatch(text)
+    return bool(is_of_the_times) or block.time_header.startswith(text)

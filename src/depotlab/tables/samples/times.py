@@ -9,18 +9,17 @@ import pandas as pd
 from depotlab.core.arrays import Floats, Ints, Objects
 from depotlab.core.curves import MAX_DAYS
 from depotlab.core.errors import unknown_choice
+from depotlab.tables.blocks.axes import counts_rows, has_own_headers
 from depotlab.tables.blocks.block import Block
 from depotlab.tables.grid.cell import CLOCK, DATE
 from depotlab.tables.headers.glossary import ROOT_OF_TIME
 from depotlab.tables.headers.header import header_of
-from depotlab.tables.headers.units import DAYS, Kind, Unit, has_scale, unit_named
-from depotlab.tables.release.dates import days_since_start, start_time_of_day
+from depotlab.tables.headers.units import DAYS, Kind, Unit, has_scale, in_product_unit, unit_named
 from depotlab.tables.remarks import Remarks
-from depotlab.tables.source import AmbiguityError, Source, column_question
+from depotlab.tables.samples.dates import days_since_start, start_time_of_day
+from depotlab.tables.source import CHOICES, AmbiguityError, Source, column_question
 
 TIME_UNITS = ("s", "min", "h", "d", "wk", "mo")
-ORIGIN_SHARE = 0.02
-"""A point picked off a plot may lie this share of the axis before 0."""
 EARLIEST_WORKING_HOUR = 6
 _UNIT_IN_PROSE = re.compile(r"time\W*(?:in )?\w+\)?|[(\[]\w+[)\]]", re.I)
 _ROOT = re.compile(
@@ -43,11 +42,16 @@ class _Clock:
     unit: Unit | None
     is_root: bool
 
+    @property
+    def step_days(self) -> float:
+        """The length of its unit."""
+        return self.unit.factor if self.unit else 0.0
 
-def block_days(block: Block, names: Objects, row_units: Objects | None, source: Source, remarks: Remarks) -> Floats:
-    """`names` are the rows' batches, and `row_units` a column that gives each row's unit.
 
-    A time just before 0 is let through, for the caller to judge beside its value.
+def block_days(block: Block, names: Objects, source: Source, remarks: Remarks) -> tuple[Floats, list[int]]:
+    """Each row's time, and the columns that gave it. `names` are the rows' batches.
+
+    A time before 0 is let through, for the caller to judge beside its value.
     """
     marks = {column: block.grid.unit[block.rows[0], column] for column in block.time_columns}
     dates = [column for column, mark in marks.items() if mark == DATE]
@@ -56,15 +60,32 @@ def block_days(block: Block, names: Objects, row_units: Objects | None, source: 
     if dates and not counted:
         days = days_since_start(block, dates[0], times_of_day, names, source)
         _check_range(block, dates[0], days, 0, "a time after the start.")
-        return days
+        return days, [dates[0], *times_of_day]
     clocks = [_clock_of(block, column) for column in counted or times_of_day]
-    clock, days = _finest(block, clocks, row_units, source)
-    _check_range(block, clock.column, days, -ORIGIN_SHARE * float(np.nanmax(days)), f"0 to {MAX_DAYS:,.0f} days.")
+    clocks = [clock for clock in clocks if clock.unit and not clock.is_root] or [_surest(block, clocks)]
+    clock = clocks[0]
+    _check_not_row_numbers(block, clock, names, source)
+    days = _from_all(block, clocks, source)
+    _check_range(block, clock.column, days, -MAX_DAYS, f"0 to {MAX_DAYS:,.0f} days.")
     if clock.is_root:
         remarks.assumptions.append(f'{block.grid.place}: "{clock.header}" is read as the square root of the time.')
-    elif not block.is_labelled and clock.header:
+    elif not block.is_labelled and clock.unit:
         remarks.assumptions.append(f'{block.grid.place}: "{clock.header}" is read as the time.')
-    return days
+    return days, [clock.column for clock in clocks]
+
+
+def _surest(block: Block, clocks: list[_Clock]) -> _Clock:
+    """Of columns that state no unit, the first that does not count the rows."""
+    return min(clocks, key=lambda clock: counts_rows(block.grid.value[block.rows, clock.column]))
+
+
+def _check_not_row_numbers(block: Block, clock: _Clock, names: Objects, source: Source) -> None:
+    """Numbers that count on from one batch to the next are no times, whatever their header says."""
+    grid = block.grid
+    is_answered = grid.glossary.header(clock.header).meaning or source.is_settled or has_own_headers(grid)
+    if not is_answered and names[0] != names[-1] and counts_rows(grid.value[block.rows, clock.column]):
+        question = f'{grid.place}: "{clock.header}" counts the rows of all batches, and may not be the time.'
+        raise column_question(question, clock.header, "record", "time")
 
 
 def _check_range(block: Block, column: int, days: Floats, earliest: float, expected: str) -> None:
@@ -98,47 +119,65 @@ def _header_texts(block: Block, column: int) -> list[str]:
     return [block.grid.text(row, column) for row in block.header_rows]
 
 
-def _finest(block: Block, clocks: list[_Clock], row_units: Objects | None, source: Source) -> tuple[_Clock, Floats]:
+def _from_all(block: Block, clocks: list[_Clock], source: Source) -> Floats:
     """Of several columns, such as Week and Day, the finest counts and the others fill its gaps."""
-    clocks = [clock for clock in clocks if clock.unit and not clock.is_root] or clocks[:1]
-    readings = {clock: _elapsed_days(block, clock, row_units, source) for clock in clocks}
-    if len(clocks) > 1:
-        clocks.sort(key=lambda clock: -pd.Series(readings[clock]).nunique())
-    finest = clocks[0]
-    days = readings[finest]
-    for other in clocks[1:]:
-        coarsest_step = max(clock.unit.factor for clock in (finest, other) if clock.unit)
-        disagreeing = block.rows[np.abs(days - readings[other]) > 1.001 * np.fmax(coarsest_step, 0.1 * days)]
-        if len(disagreeing):
-            cell = block.grid.address(disagreeing[0], other.column)
-            expected = f"the same time as in cell {cell}. Keep one column of times."
-            raise block.grid.error(disagreeing[0], finest.column, "the time", expected)
-        days = np.where(np.isnan(days), readings[other], days)
-    return finest, days
+    readings = {clock: _elapsed_days(block, clock, source) for clock in clocks}
+    if len(clocks) == 1:
+        return readings[clocks[0]]
+    fine, *others = sorted(clocks, key=lambda clock: (-pd.Series(readings[clock]).nunique(), clock.step_days))
+    days = readings[fine]
+    for other in others:
+        if _agree(days, readings[other], max(fine.step_days, other.step_days)):
+            days = np.where(np.isnan(days), readings[other], days)
+        else:
+            hour, day = sorted([fine, other], key=lambda clock: clock.step_days)
+            return _day_plus_hours(block, day, readings[day], hour, readings[hour], source)
+    return days
 
 
-def _elapsed_days(block: Block, clock: _Clock, row_units: Objects | None, source: Source) -> Floats:
+def _agree(days: Floats, other_days: Floats, step_days: float) -> bool:
+    """Whether two columns give the same times, to within the step of the coarser, and in the same order."""
+    are_both_given = np.isfinite(days + other_days)
+    days = days[are_both_given]
+    other_days = other_days[are_both_given]
+    is_in_order = (np.diff(days[np.lexsort((days, other_days))]) >= 0).all()
+    return bool(is_in_order and (np.abs(days - other_days) <= 1.001 * np.fmax(step_days, 0.1 * days)).all())
+
+
+def _day_plus_hours(
+    block: Block, day: _Clock, days: Floats, hour: _Clock, hours_days: Floats, source: Source
+) -> Floats:
+    """A study's day and the hours into it. Any other second column of times may be the time in storage."""
+    # A day is often written once for all of its samples.
+    times = pd.DataFrame({"day": pd.Series(days).ffill(), "part": np.nan_to_num(hours_days)})
+    has_same_hours_each_day = len(times.drop_duplicates()) == times.nunique().prod() and times["part"].nunique() > 1
+    may_be_a_sum = day.step_days == 1 and hour.step_days < 1 and (times["day"] % 1 == 0).all()
+    both = f'{block.grid.place}: "{day.header}" and "{hour.header}"'
+    if not may_be_a_sum or (source.first_day is None and (has_same_hours_each_day or times["part"].max() > 1)):
+        advice = " If the time is their sum, give the number of the first day (--first-day)." if may_be_a_sum else ""
+        question = f'{both} give different times. Is "{day.header}" the time in storage?{advice}'
+        raise column_question(question, day.header, "storage_months", "condition", "ignore")
+    if source.first_day is None and not (times["day"] == 0).any():
+        question = f"{both} are read as a day and the hours into it. Is the day of the start day 0 or day 1?"
+        raise AmbiguityError(question, "first_day", CHOICES["first_day"])
+    # Studies that start on day 1 have no day 0, and day -1 is the day before.
+    whole_days = times["day"] - int(source.first_day or 0) * (times["day"] > 0)
+    return np.asarray(whole_days + times["part"])
+
+
+def _elapsed_days(block: Block, clock: _Clock, source: Source) -> Floats:
     grid = block.grid
-    values = grid.numbers(block.rows, clock.column)
-    if clock.is_root:
-        values = values**2
-    given_unit = given_time_unit(source)
-    unit = clock.unit or given_unit
-    days = values * (unit.factor if unit else np.nan)
-    days[values == 0] = 0
+    unit = clock.unit or _given_time_unit(source)
+
+    def in_days(numbers: Floats, unit: Unit | None) -> Floats:
+        return in_product_unit(numbers**2 if clock.is_root else numbers, unit)
+
+    values = grid.value[block.rows, clock.column]
+    days = grid.converted(block.rows, clock.column, unit, [Kind.TIME], "the time", in_days)
     symbols = grid.symbols(block.rows, clock.column)
-    if symbols or row_units is not None:
-        own_units = grid.unit[block.rows, clock.column]
-        if row_units is not None:
-            own_units = np.where(own_units == "", row_units, own_units)
-        for symbol in set(own_units.tolist()) - {""}:
-            has_it = own_units == symbol
-            if symbol != CLOCK and symbol not in DAYS:
-                raise grid.error(block.rows[has_it][0], clock.column, "the time", "elapsed time, like the others.")
-            if symbol == CLOCK:
-                days[has_it] = _clock_days(block, clock, block.rows[has_it], unit)
-            else:
-                days[has_it] = values[has_it] * DAYS[symbol]
+    if CLOCK in symbols:
+        is_clock = grid.unit[block.rows, clock.column] == CLOCK
+        days[is_clock] = _clock_days(block, clock, block.rows[is_clock], unit)
     times = f"{grid.place}: the times from cell {grid.address(block.rows[0], clock.column)}"
     if np.isnan(days[np.isfinite(values)]).any():
         raise AmbiguityError(f"{times} state no unit.", "time_unit", TIME_UNITS)
@@ -177,7 +216,7 @@ def _clock_days(block: Block, clock: _Clock, rows: Ints, unit: Unit | None) -> F
     return days if first == "h" else np.where(is_misread, as_stated, days)
 
 
-def given_time_unit(source: Source) -> Unit | None:
+def _given_time_unit(source: Source) -> Unit | None:
     """The user's answer for times that state no unit."""
     if source.time_unit is None:
         return None

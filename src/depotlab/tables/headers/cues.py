@@ -11,7 +11,7 @@ SD_WORDS = (
 )
 
 
-class Role(Enum):
+class Cue(Enum):
     """What a word says of the numbers under it."""
 
     INTERVAL = auto()
@@ -33,23 +33,23 @@ class Role(Enum):
 
 
 _WORDS = {
-    Role.INTERVAL: r"non.?cum\w* (?:per.)?interval increment\w* per.sample",
-    Role.DAILY: "daily per.day weekly",
-    Role.RELEASE: r"released? rel cumul\w* cum cdr cpr ivr dissol\w* "
+    Cue.INTERVAL: r"non.?cum\w* (?:per.)?interval increment\w* per.sample",
+    Cue.DAILY: "daily per.day weekly",
+    Cue.RELEASE: r"released? rel cumul\w* cum cdr cpr ivr dissol\w* "
     r"rilasci\w* freisetzung lib[eé]ra\w* [累释溶][^\W\x00-\x7f]* q",
-    Role.PERCENT: r"per$ pct percent\w* perc",
-    Role.FRACTION: r"fraction\w* mt?.?/.?m(?:∞|.?inf\w*|0)",
-    Role.AMOUNT: "amount mass",
-    Role.CONCENTRATION: r"conc?(?:entration)?(?:\.\w)?",
-    Role.MEAN: MEAN_WORDS,
-    Role.SD: SD_WORDS + r" ^σ$ ^dev$ ^±$ ^\+/-$",
-    Role.REMAINING: "(?:drug|api).(?:remaining|retained) (?:remaining|residual).(?:drug|api)",
-    Role.MODELLED: r"predict\w* fit fitted model$",
-    Role.NOT_RELEASE: r"sem se rsd cv error err ci lower upper spec limit abs absorbance log(?:10)? ln sqrt root "
+    Cue.PERCENT: r"per$ pct percent\w* perc",
+    Cue.FRACTION: r"fraction\w* mt?.?/.?m(?:∞|.?inf\w*|0)",
+    Cue.AMOUNT: "amount mass",
+    Cue.CONCENTRATION: r"conc?(?:entration)?(?:\.\w)?",
+    Cue.MEAN: MEAN_WORDS,
+    Cue.SD: SD_WORDS + r" ^σ$ ^dev$ ^±$ ^\+/-$",
+    Cue.REMAINING: "(?:drug|api).(?:remaining|retained) (?:remaining|residual).(?:drug|api)",
+    Cue.MODELLED: r"predict\w* fit fitted model$",
+    Cue.NOT_RELEASE: r"sem se rsd cv error err ci lower upper spec limit abs absorbance log(?:10)? ln sqrt root "
     r"residuals? ^min(?:imum)?$ ^max(?:imum)?$ ^median$ ^range$ ^variance$ ^blank$ ^n$ loss uptake swelling "
     r"calibration od\d{3} (?<=:)n$",
-    Role.CONDITION: r"area ph temp\w* volume vol remaining dilution od weight rpm speed stirring flow",
-    Role.FILLER: r"drug value rate of in.vitro observed measured result",
+    Cue.CONDITION: r"area ph temp\w* volume vol remaining dilution od weight rpm speed stirring flow",
+    Cue.FILLER: r"drug value rate of in.vitro observed measured result",
 }
 
 
@@ -59,30 +59,30 @@ def _whole_words(words: str) -> re.Pattern[str]:
     return re.compile(rf"{start}(?:{'|'.join(words.split())})(?![^\W_])\.?", re.I)
 
 
-_PATTERNS = {role: _whole_words(words) for role, words in _WORDS.items()}
+_PATTERNS = {cue: _whole_words(words) for cue, words in _WORDS.items()}
 _ANY_WORD = _whole_words(" ".join(_WORDS.values()))
 _LEVEL = re.compile(r"\d|\b(high|low|mid)", re.I)
 
 
 @lru_cache(maxsize=32_768)
-def roles_in(text: str) -> frozenset[Role]:
+def cues_in(text: str) -> frozenset[Cue]:
     """All that a text's words say of its numbers."""
-    roles = set[Role]()
+    cues = set[Cue]()
     if _ANY_WORD.search(text):
-        roles = {role for role, pattern in _PATTERNS.items() if pattern.search(text)}
-    is_bare_condition = Role.CONDITION in roles and Role.REMAINING not in roles and not _LEVEL.search(text)
+        cues = {cue for cue, pattern in _PATTERNS.items() if pattern.search(text)}
+    is_bare_condition = Cue.CONDITION in cues and Cue.REMAINING not in cues and not _LEVEL.search(text)
     if is_bare_condition or "√" in text:
-        roles.add(Role.NOT_RELEASE)
-    return frozenset(roles - {Role.CONDITION})
+        cues.add(Cue.NOT_RELEASE)
+    return frozenset(cues)
 
 
-def without_roles(text: str) -> str:
+def without_cues(text: str) -> str:
     """What is left is a batch's name. "Drug" in "Free drug" is part of it."""
-    roles = roles_in(text)
-    if not roles or (roles == {Role.FILLER} and not _PATTERNS[Role.FILLER].fullmatch(text)):
+    cues = cues_in(text) - {Cue.CONDITION}
+    if not cues or (cues == {Cue.FILLER} and not _PATTERNS[Cue.FILLER].fullmatch(text)):
         return text
-    for role, pattern in _PATTERNS.items():
-        if role in roles:
+    for cue, pattern in _PATTERNS.items():
+        if cue in cues:
             text = pattern.sub(" ", text)
     text = re.sub(r"\(\s*\)|±|\+/-", "", text)
     return " ".join(text.split()).strip(" _,:(").rstrip(" -")
