@@ -6,6 +6,7 @@ import pytest
 
 from depotlab import InputError, Source, experiment, read_plasma, tables
 from depotlab.core.errors import ReadingWarning
+from depotlab.correlation.arms import doses_of
 from depotlab.tables import AmbiguityError, workbook_bytes
 
 pytestmark = pytest.mark.filterwarnings("ignore::depotlab.core.errors.ReadingWarning")
@@ -126,3 +127,57 @@ def test_release_that_was_tested_in_plasma_is_still_read_beside_its_recipes():
     content = workbook_bytes({"Recipes": recipes, "Release": medium})
     source = Source(content, "study.xlsx", dose_mg=10, vessel_ml=1, sampling="full-exchange")
     assert tables.read_release(source).release_pct.tolist() == [10, 40]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Lot,Time (h),Plasma (ng/mL)\nA,-0.5,BLQ\na,12,20\nA,48,1.5",
+        "Lot,Time after dose,Time unit,Conc,Unit\nA,Predose,h,0,ng/mL\nA,12,h,20,ng/mL\nA,2,d,0.0015,µg/mL",
+        "Mean plasma concentration (ng/mL)\n\nTime (h),A\npre-dose,<1\n12,20\n48,1.5",
+        "Serum levels in µg/L\nFormulation,0 h,12 h,48 h\nA,BLQ,20,1.5",
+        "Plasma (ng/mL)\nTime (h),A Rat 1\n0,0\n12,20\n48,1.5",
+    ],
+)
+def test_plasma_takes_the_layouts_of_release(text):
+    table = read(text)
+    assert table.formulation.tolist() == ["A"] * 3
+    assert [*table.time_days, *table.plasma_ng_per_ml] == pytest.approx([0, 0.5, 2, 0, 20, 1.5])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Lot,Day,Plasma (ng/mL),Analyte\nA,1,20,parent\nA,2,9,parent\nA,1,3,metabolite\nA,2,4,metabolite",
+        "Lot,Day,parent (ng/mL),metabolite (ng/mL)\nA,1,20,3\nA,2,9,4",
+        "Day,A parent (ng/mL),A metabolite (ng/mL)\n1,20,3\n2,9,4",
+    ],
+)
+def test_a_drug_and_its_metabolite_are_two_curves(text):
+    levels = read(text).groupby(["formulation", "analyte"]).plasma_ng_per_ml.max()
+    assert levels.to_dict() == {("A / parent", "parent"): 20, ("A / metabolite", "metabolite"): 4}
+    parent = read(text, conditions={"Analyte": "Parent"})
+    assert parent[["formulation", "plasma_ng_per_ml"]].to_numpy().tolist() == [["A", 20], ["A", 9]]
+
+
+def test_a_dose_per_kg_is_multiplied_by_the_body_weight():
+    text = "Lot,Rat,Sex,Dose (mg/kg),Day,Plasma (ng/mL),Body weight (g)\nA,1,M,20,1,9,300\nA,1,M,20,7,4,320\nA,2,F,20,1,8,250"
+    table = read(text)
+    assert table.dose_mg.tolist() == [6, 6, 5]
+    assert doses_of(table, {}, None) == {"A": 5.5}
+    assert read(text, columns={"Body weight (g)": "ignore"}, body_weight_kg=0.2).dose_mg.tolist() == [4] * 3
+    with pytest.raises(InputError, match="several doses"):
+        doses_of(read(text.replace("F,20", "F,60")), {}, None)
+
+
+def test_the_user_can_say_that_concentrations_are_plasma_levels():
+    unsaid = Source.pasted("Lot,Day,Conc (ng/mL)\nA,1,20\nA,2,9")
+    with pytest.raises(AmbiguityError) as caught:
+        experiment.read(unsaid)
+    assert (caught.value.option, caught.value.choices) == ("concentrations", ("medium", "plasma"))
+    for source in (
+        replace(unsaid, concentrations="plasma"),
+        replace(unsaid, columns={"Conc (ng/mL)": "plasma"}),
+        Source.pasted("Lot,Animal,Day,Conc (ng/mL)\nA,R1,1,20\nA,R1,2,9"),
+    ):
+        assert experiment.read(source).summary().lead == "Found plasma levels of 1 formulation."

@@ -69,7 +69,8 @@ def samples_of(
         value=np.where(is_excluded[at_rows, positions], np.nan, np.nan_to_num(block.grid.value[cells])),
         sd=block.grid.sd[cells],
     )
-    headers = {"time_days": block.time_header}
+    clock = clock_columns[0]
+    headers = {"time_days": block.time_header if clock == block.time_column else block.header_text(clock)}
     if not len(samples):
         return BlockSamples(samples, headers, are_named=True)
     for label in dict.fromkeys(filter(None, [statistics, replicates])):

@@ -216,4 +216,4 @@ def _is_naming_row(block: Block, row: int, label: Header, has_names_row: bool) -
         return not has_names_row
     # The cell over the times may be their own header, or the rest of it.
     is_of_the_times = not label.name or label.kind == Kind.TIME or is_blank_unit(text) or SECOND_HEADER.fullmatch(text)
-    return bool(is_of_the_times) or block.time_header.startswith(text)
+    return bool(is_of_the_times) or (not has_names_row and block.time_header.startswith(text))
