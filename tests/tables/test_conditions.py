@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sheets import means, text, workbook
 
-from depotlab import InputError, Source, read_plasma, read_release
+from depotlab import Source, read_plasma, read_release
 from depotlab.core.conditions import with_curve_names
 from depotlab.core.errors import ReadingWarning
 from depotlab.core.labels import heading
@@ -250,8 +250,9 @@ def test_a_column_that_tells_rows_apart_never_changes_a_mean_in_silence(seed, ki
     reader = read_plasma if is_plasma else read_release
     try:
         found = reader(source)
-    except InputError as error:
-        assert f"{header}=condition" in getattr(error, "choices", ()), str(error)
+    except AmbiguityError as question:
+        if f"{header}=condition" not in question.choices:
+            raise
         found = reader(Source(source.data, "lab.csv", columns={header: "condition"}))
     found_means = found.groupby(["formulation", "time_days"])["plasma_ng_per_ml" if is_plasma else "release_pct"].mean()
     assert sorted(found_means.round(9)) == sorted(samples[unit])

@@ -161,7 +161,8 @@ def test_a_drug_and_its_metabolite_are_two_curves(text):
 
 
 def test_a_dose_per_kg_is_multiplied_by_the_body_weight():
-    text = "Lot,Rat,Sex,Dose (mg/kg),Day,Plasma (ng/mL),Body weight (g)\nA,1,M,20,1,9,300\nA,1,M,20,7,4,320\nA,2,F,20,1,8,250"
+    rows = ["A,1,M,20,1,9,300", "A,1,M,20,7,4,320", "A,2,F,20,1,8,250"]
+    text = "\n".join(["Lot,Rat,Sex,Dose (mg/kg),Day,Plasma (ng/mL),Body weight (g)", *rows])
     table = read(text)
     assert table.dose_mg.tolist() == [6, 6, 5]
     assert doses_of(table, {}, None) == {"A": 5.5}
@@ -181,3 +182,17 @@ def test_the_user_can_say_that_concentrations_are_plasma_levels():
         Source.pasted("Lot,Animal,Day,Conc (ng/mL)\nA,R1,1,20\nA,R1,2,9"),
     ):
         assert experiment.read(source).summary().lead == "Found plasma levels of 1 formulation."
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Plasma (ng/mL)\n\nDay,Q,Extended release\n1,20,3\n2,9,4", ["Q", "Extended release"]),
+        ("Lot,Day,Plasma (ng/mL),Blood (ng/mL)\nA,1,20,3\nA,2,9,4", ["A / Plasma", "A / Blood"]),
+        ("Lot,Rat,Day,M1 (ng/mL),M2 (ng/mL)\nA,1,1,20,3\nA,1,2,9,4", ["A / M1", "A / M2"]),
+    ],
+)
+def test_unlike_columns_of_levels_are_never_taken_for_subjects(text, names):
+    assert read(text).groupby("formulation", sort=False).plasma_ng_per_ml.max().to_dict() == dict(
+        zip(names, [20, 4], strict=True)
+    )

@@ -106,7 +106,7 @@ def named_by_labels(samples: Samples, labels: list[Label], remarks: Remarks) -> 
     unknown = [label for label in labels if not (label.header.role or _is_record(label))]
     unknown = [label for label in unknown if label.header.column not in ("replicate", *ALL_CONDITIONS)]
     naming: dict[Label, Objects] = {}
-    for label in sorted(unknown, key=lambda label: -len(set(label.texts))):
+    for label in sorted(unknown, key=lambda label: (-len(set(label.texts)), label.is_numeric)):
         spread = _Spread.of(label, samples, is_exact=False)
         if (spread.parts_rows or spread.replicates_per_level > 1) and spread.labels_curves() and not spread.has_gaps:
             naming[label] = spread.texts

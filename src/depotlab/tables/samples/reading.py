@@ -73,9 +73,9 @@ def samples_of(
     headers = {"time_days": block.time_header if clock == block.time_column else block.header_text(clock)}
     if not len(samples):
         return BlockSamples(samples, headers, are_named=True)
+    # Until the curves are known, a mean's row is held apart from the others as a replicate is.
     for label in dict.fromkeys(filter(None, [statistics, replicates])):
-        texts = label.of(samples, label.texts, item.is_tidy)
-        samples = replace(samples, replicate=joined(texts, samples.replicate) if label is replicates else texts)
+        samples = replace(samples, replicate=joined(label.of(samples, label.texts, item.is_tidy), samples.replicate))
 
     are_named = bool(row_names[0] or has_several_names or block.batch)
     naming = [] if are_named else [label for label in labels if not (label.is_above and item.first.name)]
@@ -88,8 +88,7 @@ def samples_of(
         samples = without_summaries(samples, statistics.texts[statistics.cells_of(samples)])
 
     used = {"formulation": naming[0] if naming else names, "replicate": replicates, **known, **own}
-    taken = [*naming, *known.values(), *own.values()]
-    _account_for_columns(item, [label for label in labels if label not in taken], taken + workings, remarks)
+    _account_for_columns(item, labels, [*naming, *known.values(), *own.values(), *workings], remarks)
     headers |= {key: label.title for key, label in used.items() if label and label.title}
     return BlockSamples(samples, headers, are_named or bool(naming))
 
@@ -133,7 +132,7 @@ def _sample_cells(item: CurveBlock, remarks: Remarks, is_plasma: bool) -> tuple[
     return (grid.filled[cells] & ~is_left_out) | is_excluded, is_excluded
 
 
-def _account_for_columns(item: CurveBlock, unused: list[Label], used: list[Label], remarks: Remarks) -> None:
+def _account_for_columns(item: CurveBlock, labels: list[Label], used: list[Label], remarks: Remarks) -> None:
     """Name the columns and header rows that were not used."""
     block = item.block
     used_columns = {label.column for label in used if not label.is_above}
@@ -145,6 +144,7 @@ def _account_for_columns(item: CurveBlock, unused: list[Label], used: list[Label
     if unread:
         titles = listed(list(dict.fromkeys(unread.values())), 8)
         remarks.assumptions.append(f"{block.grid.place}: columns of numbers that are not read: {titles}.")
+    unused = [label for label in labels if label not in used]
     others = [label.title for label in unused if label.title and (label.is_above or label.column not in unread)]
     if others:
         remarks.notes.append(f"{block.grid.place}: not used for the curves: {listed(others, 12)}.")
