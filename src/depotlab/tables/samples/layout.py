@@ -94,7 +94,8 @@ def _is_numeric(block: Block, column: int) -> bool:
     worded = block.rows[grid.is_text[block.rows, column]]
     if len(worded) <= 2 * len(numbered):
         return True
-    return all(BELOW_LIMIT.fullmatch(text) or text[0] == "#" for text in set(grid.texts(worded, column).tolist()))
+    texts = (grid.text(row, column) for row in worded)
+    return all(BELOW_LIMIT.fullmatch(text) or text.startswith("#") for text in texts)
 
 
 def _may_be_values(block: Block, column: int, header: Header, texts: list[str], has_names: bool) -> bool:
