@@ -12,6 +12,7 @@ from inputs import laboratory
 from playwright.sync_api import sync_playwright
 
 from depotlab.projects import Store
+from depotlab.projects.adding import with_tables
 
 SIZES = (30, 1_000)
 BRIEF = {
@@ -53,7 +54,7 @@ def add_project(store, batch_count):
         store.create(f"{batch_count} batches").id,
         0,
         "adding",
-        lambda empty: empty.with_recipes(recipes).with_points(release).with_brief("Brief", BRIEF),
+        lambda empty: with_tables(empty, recipes, release).with_brief("Brief", BRIEF),
     )
 
 

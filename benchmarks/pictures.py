@@ -15,6 +15,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from depotlab.projects import Store
+from depotlab.projects.adding import with_tables
 
 ROOT = Path(__file__).resolve().parent.parent
 PICTURES = ROOT / "docs" / "pictures"
@@ -48,7 +49,7 @@ def with_simulated_points(project, store):
     for row in (0, 3):
         name, curve_pct = prediction.names[row], prediction.sample(1, days, seed=row)[row, 0]
         points = pd.DataFrame({"formulation": name, "time_days": days, "release_pct": curve_pct.round(1)})
-        project = project.with_points(points)
+        project = with_tables(project, release=points)
     return project
 
 

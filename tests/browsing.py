@@ -6,6 +6,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from depotlab.projects import Store
+from depotlab.projects.adding import with_tables
 
 expect.set_options(timeout=60_000)
 UNLABELLED = """[...document.querySelectorAll("input, select")]
@@ -41,7 +42,7 @@ def with_example(page, then, example="risperidone"):
 
 def with_project(page, server, then, recipes=None, release=None):
     store = Store(server.projects)
-    store.change(store.create("Lab").id, 0, "adding", lambda empty: empty.with_recipes(recipes).with_points(release))
+    store.change(store.create("Lab").id, 0, "adding", lambda empty: with_tables(empty, recipes, release))
     page.goto(then)
     settled(page)
 

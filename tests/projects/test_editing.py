@@ -16,14 +16,16 @@ from depotlab import InputError
 from depotlab.design import EXAMPLE_BRIEF
 from depotlab.experiment import read
 from depotlab.projects import Project, Store, progress, rounds
-from depotlab.projects.adding import with_file
-from depotlab.projects.batches import renamed, without_batch
+from depotlab.projects.adding import with_experiment
+from depotlab.projects.batches import renamed, without
 from depotlab.projects.editing import RowEdit, edited, without_rows
 from depotlab.projects.examples import example_project
+from depotlab.projects.overview import workbook_of
 from depotlab.projects.page_states import with_todays_names
 from depotlab.projects.predicting import Question
 from depotlab.projects.project import Basis
 from depotlab.projects.proposals import Proposal
+from depotlab.projects.recipe_changes import with_figures
 from depotlab.projects.sheets import sheet_of
 from depotlab.projects.trials import Trial
 
@@ -90,7 +92,7 @@ def test_a_block_of_names_pasted_one_row_off_merges_nothing():
 
 def test_a_polymers_figures_follow_another_grade_and_stay_for_its_first_name_or_another_spelling():
     def figures(project):
-        return [project.recipe("RIS-01")[name] for name in ("polymer_mw_kda", "lactide_pct")]
+        return [with_figures(project.recipe("RIS-01"))[name] for name in ("polymer_mw_kda", "lactide_pct")]
 
     named = with_cell(EXAMPLE, "recipes", 0, polymer="RG 502 H")
     assert figures(named) == figures(with_cell(named, "recipes", 0, polymer="Resomer rg502h")) == [17, 50]
@@ -128,7 +130,7 @@ def test_a_stored_proposal_reads_as_it_did(model, example):
     stored = Proposal.from_json(json.loads(json.dumps(made.to_json())))
     assert repr(stored.design) == repr(made.design)
     np.testing.assert_allclose(*(item.design.prediction.to_frame().iloc[:, 1:] for item in (stored, made)), atol=1e-4)
-    with_round = rounds.with_round(project, 1, stored)
+    with_round = rounds.with_round(project, 1, stored).project
     assert not rounds.is_outdated(with_round, Basis(), stored)
     with pytest.raises(InputError, match="already"):
         rounds.with_round(with_round, 1, stored)
@@ -138,7 +140,7 @@ def test_a_round_overwrites_no_batch_and_forgets_one_that_is_deleted(model):
     proposal = rounds.propose(EXAMPLE, "Brief", EXAMPLE.briefs["One month"], Basis(), model, "default")
     with pytest.raises(InputError, match="named Next-2"):
         rounds.with_round(renamed(EXAMPLE, "RIS-01", "next-2"), 1, proposal)
-    project = without_rows(rounds.with_round(EXAMPLE, 1, proposal), "recipes", [6])
+    project = without_rows(rounds.with_round(EXAMPLE, 1, proposal).project, "recipes", [6])
     project = with_cell(renamed(project, "RIS-01", "Next-1"), "recipes", 6, drug_polymer_ratio="0.9")
     outturn = progress.outturn(project, project.rounds[0], proposal, {})
     assert (outturn.scores[0]["advice"], outturn.scores[0]["points"]) == ("deleted", 0)
@@ -152,9 +154,7 @@ def test_without_a_brief_a_rising_curve_is_sampled_on_the_next_usual_day():
 def test_no_running_batch_is_forgotten_because_a_brief_leaves_it_out_or_cannot_be_used():
     brief = EXAMPLE.briefs["One month"]
     left_out = EXAMPLE.with_brief("One month", brief, Basis(leave_out=("RIS-04",)))
-    lost_reference = without_batch(
-        EXAMPLE.with_brief("Match", {**brief, "reference": {"formulation": "RIS-02"}}), "RIS-02"
-    )
+    lost_reference = without(EXAMPLE.with_brief("Match", {**brief, "reference": {"formulation": "RIS-02"}}), "RIS-02")
     for project, note in ((left_out, "does not judge RIS-04"), (lost_reference, "cannot be used")):
         summary = progress.progress_of(project, depotlab.load_model).summary()
         assert summary.lead.startswith(USUAL_ADVICE)
@@ -164,7 +164,7 @@ def test_no_running_batch_is_forgotten_because_a_brief_leaves_it_out_or_cannot_b
 def test_pages_and_rounds_follow_a_renaming_and_its_undoing(model):
     brief = {**EXAMPLE.briefs["One month"], "reference": {"formulation": "RIS-02"}}
     proposal = rounds.propose(EXAMPLE, "Match", brief, Basis(), model, "default")
-    project = renamed(renamed(rounds.with_round(EXAMPLE, 1, proposal), "RIS-02", "1"), "1", "RLD")
+    project = renamed(renamed(rounds.with_round(EXAMPLE, 1, proposal).project, "RIS-02", "1"), "1", "RLD")
     state = {"model": "1", "trial": {"start": "RIS-02"}, "leave_out": ["RIS-01", "1"]}
     after = with_todays_names(state, project)
     assert after == {"model": "1", "trial": {"start": "RLD"}, "leave_out": ["RIS-01", "RLD"]}
@@ -201,9 +201,9 @@ def test_a_batch_with_points_and_no_recipe_is_forecast_among_several_studies(mod
 @pytest.mark.parametrize("example", ["accelerated", "body"])
 def test_an_export_with_further_tables_gives_its_release_and_plasma_levels_back(example, tmp_path):
     project = example_project(Project(1, "Lab"), example)
-    (workbook := tmp_path / "lab.xlsx").write_bytes(project.workbook())
-    after = with_file(Project(2, "Copy"), read(workbook))
-    for table in ("release", "plasma"):
+    (workbook := tmp_path / "lab.xlsx").write_bytes(workbook_of(project))
+    after = with_experiment(Project(2, "Copy"), read(workbook).experiment)
+    for table in project.tables:
         pd.testing.assert_frame_equal(after.tables[table], project.tables[table], check_dtype=False)
 
 
@@ -217,7 +217,7 @@ def test_a_file_of_version_1_opens_whole_and_is_upgraded_by_its_first_save(simul
     assert (len(project.recipes), len(project.release), len(project.briefs)) == (6, 35, 1)
     assert (store.page_state(1, "predict"), store.watches(), store.column_meanings(), version()) == (None, [], {}, 1)
     store.save_page_state(1, "predict", {"when": 7})
-    assert (store.page_state(1, "predict"), version()) == ({"when": 7}, 2)
+    assert (store.page_state(1, "predict"), version()) == ({"when": 7}, 3)
     assert ([gone for *_, gone in store.projects()], len(store.models())) == ([False, True], 2)
     assert store.load(1).release.equals(project.release)
     assert store.undo(1, project.revision).undoable != project.undoable

@@ -11,10 +11,12 @@ import pytest
 import depotlab
 from depotlab import InputError
 from depotlab.design import EXAMPLE_BRIEF, read_brief
-from depotlab.experiment import Experiment, Understood
+from depotlab.experiment import Experiment
 from depotlab.projects import ConflictError, Store, adding
-from depotlab.projects.batches import renamed, without_batch
+from depotlab.projects.adding import with_tables
+from depotlab.projects.batches import renamed, without
 from depotlab.projects.examples import example_project, write_examples
+from depotlab.projects.overview import overview_of, workbook_of
 from depotlab.tables import AmbiguityError
 
 
@@ -26,14 +28,14 @@ def store(tmp_path):
 
 
 def point(day, pct, name="RIS-04"):
-    return lambda project: project.with_points(
-        pd.DataFrame({"formulation": [name], "time_days": day, "release_pct": pct})
+    return lambda project: with_tables(
+        project, release=pd.DataFrame({"formulation": [name], "time_days": day, "release_pct": pct})
     )
 
 
 def test_a_project_is_kept_and_exports_what_the_command_line_reads(store, recipes, measured, tmp_path):
     project = Store(store.path).load(1)
-    (workbook := tmp_path / "lab.xlsx").write_bytes(project.workbook())
+    (workbook := tmp_path / "lab.xlsx").write_bytes(workbook_of(project))
     pd.testing.assert_frame_equal(depotlab.read_release(workbook), measured, check_dtype=False)
     pd.testing.assert_frame_equal(depotlab.read_formulations(workbook)[list(recipes)], recipes, check_dtype=False)
     brief = read_brief(project.briefs["One month"])
@@ -42,12 +44,12 @@ def test_a_project_is_kept_and_exports_what_the_command_line_reads(store, recipe
 
 
 def test_a_point_is_added_or_corrected_and_every_step_can_be_undone(store):
-    for revision, edit in enumerate(
-        [point(14, 40), point(14, 41), lambda project: without_batch(project, "RIS-04")], 1
-    ):
+    for revision, edit in enumerate([point(14, 40), point(14, 41), lambda project: without(project, "RIS-04")], 1):
         store.change(1, revision, f"step {revision}", edit)
     assert "RIS-04" not in store.load(1).batches
-    undone = [store.undo(1, revision).measured(["RIS-04"]).release_pct.tolist()[4:] for revision in (4, 5, 6)]
+    undone = [
+        store.undo(1, revision).experiment.only(["RIS-04"]).release.release_pct.tolist()[4:] for revision in (4, 5, 6)
+    ]
     assert undone == [[41], [40], []]
 
 
@@ -62,15 +64,15 @@ def test_a_day_is_never_counted_twice(store):
         return project.release.query("formulation == 'RIS-04' and time_days > 13").release_pct.tolist()
 
     typed = point(14, 40)(store.load(1))
-    filed = typed.with_points(replicates(336 * (1 / 24) + 1e-9, 41, 42))
-    assert day_14(filed) == day_14(filed.with_points(replicates(14, 41, 42))) == [41, 42]
-    assert day_14(filed.with_points(replicates(14, 0, 0, 43).tail(1))) == [41, 42, 43]
+    filed = with_tables(typed, release=replicates(336 * (1 / 24) + 1e-9, 41, 42))
+    assert day_14(filed) == day_14(with_tables(filed, release=replicates(14, 41, 42))) == [41, 42]
+    assert day_14(with_tables(filed, release=replicates(14, 0, 0, 43).tail(1))) == [41, 42, 43]
     assert day_14(point(14, 44)(filed)) == [44]
 
 
 def test_a_table_of_a_few_columns_keeps_the_rest_that_still_holds(store):
     table = pd.DataFrame({"formulation": ["RIS-01", "RIS-02"], "drug_polymer_ratio": [0.3, 0.9], "Operator": "AK"})
-    recipes = store.load(1).with_recipes(table).recipes
+    recipes = with_tables(store.load(1), table).recipes
     assert recipes.polymer_mw_kda.tolist() == [17, 31, 46, 31, 60, 38]
     assert recipes.loading_pct.isna().tolist()[:3] == [False, True, False]
 
@@ -79,7 +81,7 @@ def test_what_a_file_would_change_is_said_first(store, recipes, measured):
     project = store.load(1)
 
     def clashes(recipes, measured):
-        return adding.clashes(project, Understood("file", Experiment.of(recipes, measured), ()))
+        return adding.clashes(project, Experiment.of(recipes, measured))
 
     assert clashes(recipes, measured) == []
     recipes, measured = recipes.replace({"particle_size_um": {55: 56}}), measured.iloc[:-1].copy()
@@ -93,13 +95,13 @@ def test_what_a_file_would_change_is_said_first(store, recipes, measured):
 
 def test_renaming_joins_points_to_their_recipe_and_asks_where_two_curves_differ(store):
     project = point(1, 9, "ris05")(store.load(1))
-    assert "No recipe for ris05" in project.overview().notes[0]
-    assert renamed(project, "ris05", "RIS-05").measured(["RIS-05"]).release_pct.tolist() == [9]
+    assert "No recipe for ris05" in overview_of(project).notes[0]
+    assert renamed(project, "ris05", "RIS-05").experiment.only(["RIS-05"]).release.release_pct.tolist() == [9]
     with pytest.raises(AmbiguityError, match="differ in day 1"):
         renamed(project, "ris05", "RIS-01")
-    before = project.measured(["RIS-01"]).set_index("time_days").release_pct.to_dict()
+    before = project.experiment.only(["RIS-01"]).release.set_index("time_days").release_pct.to_dict()
     for keep, day_1 in (("RIS-01", before[1]), ("ris05", 9)):
-        merged = renamed(project, "ris05", "RIS-01", keep).measured(["RIS-01"])
+        merged = renamed(project, "ris05", "RIS-01", keep).experiment.only(["RIS-01"]).release
         assert (len(merged), merged.set_index("time_days").release_pct.to_dict()) == (len(before), {**before, 1: day_1})
 
 
@@ -119,10 +121,11 @@ def test_a_stale_revision_is_refused(store):
 WRITER = """
 import sys, pandas as pd
 from depotlab.projects import Store
+from depotlab.projects.adding import with_tables
 store = Store(sys.argv[1])
 for revision in range(1, 10**6):
     rows = pd.DataFrame({"formulation": f"N{revision}", "time_days": range(300), "release_pct": 5.0})
-    store.change(1, revision, "points", lambda project: project.with_points(rows))
+    store.change(1, revision, "points", lambda project: with_tables(project, release=rows))
     print(revision, flush=True)
 """
 
@@ -143,7 +146,7 @@ def test_a_kill_in_the_middle_of_saving_loses_nothing_saved_before(store):
 
 def test_files_that_are_not_this_format_are_left_alone(store, tmp_path):
     with sqlite3.connect(store.path) as database:
-        database.execute("PRAGMA user_version = 3")
+        database.execute("PRAGMA user_version = 4")
     with pytest.raises(InputError, match="newer depotlab"):
         Store(store.path)
     (notes := tmp_path / "notes.txt").write_text("not a database, " * 99)
@@ -169,13 +172,3 @@ def test_a_deleted_models_number_is_never_given_to_another(tmp_path):
     assert store.add_model("B", "default", b"b") != first
     with pytest.raises(InputError, match="no model"):
         store.set_model_deleted(first, False)
-
-
-def test_a_batch_keeps_its_temperature_and_another_test_is_not_mixed_into_it(tmp_path):
-    def points(day, **conditions):
-        return pd.DataFrame({"formulation": ["A"], "time_days": day, "release_pct": 10.0 + day, **conditions})
-
-    project = Store(tmp_path / "projects.sqlite").create("P").with_points(points(1, temperature_c=37))
-    assert project.with_points(points(3)).release["temperature_c"].tolist() == [37, 37]
-    with pytest.raises(InputError, match="another temperature_c"):
-        project.with_points(points(0.5, temperature_c=45))

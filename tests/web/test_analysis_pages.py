@@ -63,7 +63,7 @@ def test_an_accelerated_test_is_added_and_mapped(page, server, examples, recipes
     page.locator("#file").set_input_files(examples / "simulated_accelerated.csv")
     page.get_by_text("Add to Lab").click()
     shows(page, depotlab.accelerate(examples / "simulated_accelerated.csv", measured), "accelerate")
-    assert len(saved(server).release) == len(measured)
+    assert len(saved(server).tables["release"]) == len(measured)
 
 
 def test_from_plasma_levels_to_a_correlation_that_other_pages_use(page, server, examples):

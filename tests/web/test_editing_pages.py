@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 import depotlab
 from depotlab.projects import Store
+from depotlab.projects.project import grades_in
 
 LOTS = pd.DataFrame(
     {
@@ -85,7 +86,7 @@ def test_points_are_searched_pasted_over_and_added_with_their_replicates(page, s
     assert saved(server).release.tail(2).release_pct.tolist() == [41, 42]
     page.get_by_label("Delete the row of RIS-04, day 3").dblclick()
     settled(page)
-    assert saved(server).measured(["RIS-04"]).time_days.tolist() == [0.25, 1, 7, 14, 14]
+    assert saved(server).experiment.only(["RIS-04"]).release.time_days.tolist() == [0.25, 1, 7, 14, 14]
 
 
 def test_typing_and_deleting_go_on_rightly_while_earlier_saves_are_slow(page, server):
@@ -107,9 +108,12 @@ def test_typing_and_deleting_go_on_rightly_while_earlier_saves_are_slow(page, se
     expect(cell(page, "Batch of a new row")).to_have_value("RIS-0")
     page.keyboard.press("Escape")
     project = saved(server)
-    assert project.measured(["RIS-01"]).time_days.tolist() == [0.25, 1, 3, 10, 14, 21, 35]
-    assert project.measured(["RIS-02"]).release_pct.tolist()[1] == 12
-    assert (project.measured(["RIS-04"]).release_pct.tolist()[4:], len(project.batches)) == ([28, 42, 56], 6)
+    assert project.experiment.only(["RIS-01"]).release.time_days.tolist() == [0.25, 1, 3, 10, 14, 21, 35]
+    assert project.experiment.only(["RIS-02"]).release.release_pct.tolist()[1] == 12
+    assert (project.experiment.only(["RIS-04"]).release.release_pct.tolist()[4:], len(project.batches)) == (
+        [28, 42, 56],
+        6,
+    )
 
     page.get_by_role("button", name="Recipes", exact=True).click()
     page.get_by_label("A new column’s header").fill("Mw (Da)")
@@ -154,7 +158,7 @@ def test_a_grade_in_the_laboratorys_spelling_brings_its_own_figures(page, server
     page.get_by_text("Save as a batch").click()
     expect(page.get_by_label("Start from")).to_have_value("Recipe 1")
     figures = ["polymer", "polymer_mw_kda", "lactide_pct", "end_cap"]
-    assert [saved(server).recipe("Recipe 1")[name] for name in figures] == ["RG 753 S", 33, 75, "ester"]
+    assert saved(server).figures.iloc[-1][list(figures)].tolist() == ["RG 753 S", 33, 75, "ester"]
 
 
 def test_a_trained_model_has_one_grade_field_and_designs_with_every_ticked_grade(page, server, examples, tmp_path):
@@ -173,8 +177,8 @@ def test_a_trained_model_has_one_grade_field_and_designs_with_every_ticked_grade
     page.locator("#propose").click()
     expect(page.locator("#keep")).to_be_visible()
     project = saved(server)
-    assert len(project.grades()) > 1
-    assert sorted(project.briefs["My brief"]["vary"]["polymer"]) == project.grades()
+    assert len(grades_in(project.recipes)) > 1
+    assert sorted(project.briefs["My brief"]["vary"]["polymer"]) == grades_in(project.recipes)
 
     page.evaluate("sessionStorage.clear()")
     page.goto("/design")
@@ -197,7 +201,7 @@ def test_a_name_in_another_letter_case_is_the_saved_batch_and_two_are_merged(pag
     page.get_by_text("Merge, with those of RIS-05").click()
     expect(page.locator("#toast")).to_contain_text("Renamed")
     project = saved(server)
-    assert (len(project.batches), sorted(project.measured(["RIS-05"]).release_pct)) == (6, [8, 12, 20])
+    assert (len(project.batches), sorted(project.experiment.only(["RIS-05"]).release.release_pct)) == (6, [8, 12, 20])
 
 
 def test_a_typed_value_asks_before_it_replaces_replicates(page, server):

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 import depotlab
 from depotlab.implant import Tube, predict_implant
 from depotlab.projects import Store
+from depotlab.projects.project import grades_in
 from depotlab.web.pages import MENU
 
 
@@ -172,7 +173,7 @@ def test_from_ones_own_workbook_to_a_next_round_and_a_report(page, workbook, tmp
     page.reload()
     expect(page.get_by_label("To (%)").first).to_have_value("20")
     project = Store(tmp_path / "projects.sqlite").load(2)
-    assert sorted(project.briefs["My brief"]["vary"]["polymer"]) == project.grades() != []
+    assert sorted(project.briefs["My brief"]["vary"]["polymer"]) == grades_in(project.recipes) != []
     library = depotlab.design_batches(project.briefs["My brief"], project.recipes, project.release)
     report = download.value.path().read_text("utf-8")
     assert all(text in report for text in (escape(library.summary().lead), "Depot 7", "Max (%) 20", "RG653H"))

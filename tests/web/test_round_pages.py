@@ -29,8 +29,11 @@ def test_the_report_holds_the_batches_on_screen_after_they_are_added_and_after_a
     assert lead in first_report
     assert "Next-5" not in first_report
     table = pd.read_excel(downloaded(page, "#proposal", "Excel"), engine="calamine").drop(columns="pass_probability")
-    added = saved(server).recipes.tail(4).reset_index(drop=True)
-    pd.testing.assert_frame_equal(added[list(table)], table, check_dtype=False)
+    added = saved(server).experiment.recipes.tail(4).reset_index(drop=True)
+    aims = ["encapsulation_pct", "loading_pct"]
+    settings = table.drop(columns=aims)
+    pd.testing.assert_frame_equal(added[list(settings)], settings, check_dtype=False)
+    assert added[aims].isna().all(axis=None)
 
     server.kill()
     server.start()

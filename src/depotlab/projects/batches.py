@@ -4,25 +4,34 @@ from dataclasses import replace
 
 import pandas as pd
 
-from depotlab.core.formulations import label_of
+from depotlab.core.errors import InputError, unknown_choice
+from depotlab.core.formulations import CONDITIONS, USUAL_CONDITIONS
 from depotlab.core.result import listed
+from depotlab.experiment.usual import differing
 from depotlab.projects import merging
 from depotlab.projects.project import Project, Round
 from depotlab.tables import AmbiguityError
 
 
-def without_day(project: Project, batch: str, day: float) -> Project:
-    """Less a batch's release on one day."""
+def without(project: Project, name: str, day: float | None = None) -> Project:
+    """Less all that is saved of a batch, or less one of its curves. With `day`, less only that day of the curve."""
+    batch = project.batch_of(name)
     project.check_known(batch)
-    return project.with_table("release", project.release[~merging.on_day(project.release, batch, day)])
+    if day is None and name not in project.curves.keys() - {batch}:
+        tables = _tables_of(project)
+        kept = project.revised(**{key: table[table["formulation"] != batch] for key, table in tables.items()})
+        return forgetting_absent(kept)
+    curve = project.curves.get(name) or project.usual_curves.get(batch)
+    if curve is None:
+        raise unknown_choice("The curve", name, project.curves)
+    is_deleted = project.experiment.named_release["formulation"] == curve.name
+    if day is not None:
+        is_deleted &= merging.on_day(project.release, day)
+    return forgetting_absent(project.revised(release=project.release[~is_deleted]))
 
 
-def without_batch(project: Project, batch: str) -> Project:
-    """Less all that is saved of a batch."""
-    project.check_known(batch)
-    for name, table in project.tables.items():
-        project = project.with_table(name, table[table["formulation"] != batch])
-    return forgetting_absent(project)
+def _tables_of(project: Project) -> dict[str, pd.DataFrame]:
+    return {"batches": project.recipes, "release": project.release, "plasma": project.experiment.plasma}
 
 
 def forgetting_absent(project: Project) -> Project:
@@ -50,12 +59,12 @@ def renamed(project: Project, batch: str, name: str, keep: str | None = None) ->
         name = project.spellings.saved(name)
     if name == batch:
         return project
+    if project.batch_of(name) != project.spellings.saved(name):
+        raise InputError(f"{name} is a curve of {project.batch_of(name)}. To merge two batches, give the batch's name.")
     if name in project.spellings.names:
-        project = _merged(project, batch, name, keep)
-    for key, table in project.tables.items():
-        project = project.with_table(key, table.replace({"formulation": {batch: name}}))
-    for key in ("release", "accelerated"):
-        project = project.with_table(key, merging.of_one_test(project.tables[key]))
+        project = _merged(_with_tests_stated(project, batch, name), batch, name, keep)
+    tables = {key: table.replace({"formulation": {batch: name}}) for key, table in _tables_of(project).items()}
+    project = project.revised(**tables)
     return _mentions_renamed(project, batch, name)
 
 
@@ -74,29 +83,39 @@ def _merged(project: Project, batch: str, name: str, keep: str | None) -> Projec
         both = project.recipe(loser) | project.recipe(winner) | {"formulation": name}
         rows = [both if row["formulation"] == name else row for row in recipes.to_dict("records")]
         recipes = pd.DataFrame([row for row in rows if row["formulation"] != batch], columns=recipes.columns)
-    project = project.with_table("recipes", recipes)
+    points = project.release
+    plasma = project.experiment.plasma
+    is_covered = merging.covered(points, _points_of(points, winner).assign(formulation=loser), project.recipes)
+    is_replaced = merging.replaced_levels(plasma, _points_of(plasma, winner).assign(formulation=loser))
+    return project.revised(batches=recipes, release=points[~is_covered], plasma=plasma[~is_replaced])
 
-    for key in ("release", "accelerated"):
-        points = project.tables[key]
-        winning = _points_of(points, winner).assign(formulation=loser)
-        project = project.with_table(key, points[~merging.covered(points, winning)])
-    if winner in set(project.plasma["formulation"]):
-        project = project.with_table("plasma", project.plasma[project.plasma["formulation"] != loser])
-    return project
+
+def _with_tests_stated(project: Project, batch: str, name: str) -> Project:
+    """Where two recipes name different tests, their curves take those along, and so stay two curves."""
+    points = project.release.copy()
+    recipes = project.recipes.copy()
+    tests = {each: {**USUAL_CONDITIONS, **project.recipe(each)} for each in (batch, name)}
+    if {batch, name} <= set(project.measured_batches):
+        for key in differing({key: tests[batch][key] for key in CONDITIONS}, tests[name]):
+            own = points["formulation"].map({each: test[key] for each, test in tests.items()})
+            points[key] = points[key].fillna(own) if key in points else own
+            recipes[key] = recipes[key].mask(recipes["formulation"].isin(tests))
+    return project.revised(batches=recipes, release=points)
 
 
 def _differences(project: Project, batch: str, name: str) -> list[str]:
     ours = project.recipe(batch)
     theirs = project.recipe(name)
     shared = [column for column in ours if column in theirs and column != "formulation"]
-    found = [label_of(column) for column in shared if ours[column] != theirs[column]]
-    for key in ("release", "accelerated"):
-        first = _points_of(project.tables[key], batch).assign(formulation=name)
-        second = _points_of(project.tables[key], name)
-        for points, others in ((first, second), (second, first)):
-            differs = merging.covered(points, others) & ~merging.covered(points, others, "release_pct")
-            found += [f"day {day:g}" for day in points["time_days"][differs]]
-    if {batch, name} <= set(project.plasma["formulation"]):
+    found = [project.experiment.label(column) for column in shared if ours[column] != theirs[column]]
+    points = project.release
+    for one, other in ((batch, name), (name, batch)):
+        moved = _points_of(points, one).assign(formulation=other)
+        is_alike = merging.covered(points, moved, project.recipes, "release_pct")
+        differs = merging.covered(points, moved, project.recipes) & ~is_alike
+        found += [f"day {day:g}" for day in points["time_days"][differs]]
+    plasma = project.experiment.plasma
+    if merging.replaced_levels(plasma, _points_of(plasma, batch).assign(formulation=name)).any():
         found.append("their plasma levels")
     return list(dict.fromkeys(found))
 

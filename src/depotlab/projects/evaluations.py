@@ -8,16 +8,17 @@ import numpy as np
 
 import depotlab
 from depotlab.core.model_file import hash_tables
+from depotlab.experiment import Experiment
 from depotlab.model.evaluation import Evaluation
 from depotlab.model.kinds import gives_curves, method_named
 from depotlab.papers.kinds.evaluation import ValueEvaluation
-from depotlab.projects.project import Project
 from depotlab.projects.stored_tables import columns_of, table_of
 
 
-def evaluation_key(training: Project, kind: str, split: str | None, seed: int) -> str:
-    """All that an evaluation depends on. Any other value, batch or release of depotlab gives another key."""
-    return f"{depotlab.__version__} {kind} {split} {seed} {hash_tables(training.recipes, training.release)}"
+def evaluation_key(training: Experiment, kind: str, split: str | None, seed: int) -> str:
+    """All that an evaluation depends on. Any other value, role, batch or release of depotlab gives another key."""
+    key = f"{depotlab.__version__} {kind} {split} {seed} {hash_tables(training.batches, training.release)}"
+    return " ".join([key, *(f"{column}={role}" for column, role in sorted(training.given_roles.items()))])
 
 
 @dataclass(frozen=True, eq=False)

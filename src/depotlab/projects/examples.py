@@ -12,9 +12,9 @@ from depotlab.core.arrays import Floats
 from depotlab.core.errors import InputError
 from depotlab.core.files import PathLike, write_atomically
 from depotlab.design import EXAMPLE_BRIEF
-from depotlab.experiment import read
+from depotlab.experiment import experiment_of
 from depotlab.projects import programme_example
-from depotlab.projects.adding import with_file
+from depotlab.projects.adding import with_experiment, with_tables
 from depotlab.projects.body_example import body_tables
 from depotlab.projects.project import Project
 from depotlab.sensor.simulated import simulated_extrusion
@@ -59,21 +59,21 @@ def example_project(project: Project, name: Example) -> Project:
     project = replace(project, simulated=True)
     if name == "programme":
         tables = programme_example.programme_tables()
-        filled = project.with_recipes(tables["simulated_round3_recipes"]).with_points(
-            tables["simulated_round3_release"]
-        )
+        filled = with_tables(project, tables["simulated_round3_recipes"], tables["simulated_round3_release"])
         return filled.with_brief("Own settings", tomllib.loads(programme_example.BRIEF))
     if name == "body":
         tables = body_tables()
-        return with_file(project.with_points(tables["simulated_ivivc_release"]), read(tables["simulated_ivivc_plasma"]))
+        return with_experiment(
+            project, experiment_of(None, tables["simulated_ivivc_release"], tables["simulated_ivivc_plasma"])
+        )
     if name == "lots":
-        return project.with_points(body_tables()["simulated_lots"])
+        return with_tables(project, release=body_tables()["simulated_lots"])
     tables = example_tables()
     if name == "laboratory":
-        return project.with_recipes(tables["simulated_lab_formulations"]).with_points(tables["simulated_lab_release"])
-    filled = project.with_recipes(tables["recipes"]).with_points(tables["simulated_measured"])
+        return with_tables(project, tables["simulated_lab_formulations"], tables["simulated_lab_release"])
+    filled = with_tables(project, tables["recipes"], tables["simulated_measured"])
     if name == "accelerated":
-        return filled.with_points(tables["simulated_accelerated"], "accelerated")
+        return with_experiment(filled, experiment_of(release=tables["simulated_accelerated"]), "accelerated")
     return filled.with_brief("One month", tomllib.loads(EXAMPLE_BRIEF))
 
 

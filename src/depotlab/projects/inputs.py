@@ -7,13 +7,13 @@ import pandas as pd
 
 from depotlab.chemistry.grades import grades
 from depotlab.core.columns import Role
-from depotlab.core.formulations import DESCRIPTORS, IDENTIFIERS, QUANTITIES, label_of
+from depotlab.core.formulations import DESCRIPTORS, IDENTIFIERS, QUANTITIES
 from depotlab.core.learning.encoding import Input, NumberInput
 from depotlab.core.mass_balance import LOADING, TIED
 from depotlab.design.shelf import polymer_key, trained_polymers
 from depotlab.experiment import Experiment
 from depotlab.model.protocols import CurveModel
-from depotlab.projects.project import Project, full_polymer_name
+from depotlab.projects.project import Project, full_polymer_name, polymers_in
 
 MAX_CHOICES = 50
 
@@ -36,16 +36,16 @@ class RecipeInput:
 
 def recipe_inputs(project: Project, model: CurveModel) -> list[RecipeInput]:
     """All but the drug and the polymer's name. Loading is left out where the mass balance gives it."""
-    hidden = {*DESCRIPTORS, "polymer"}
-    if set(TIED) <= set(model.encoder.names):
-        hidden.add(LOADING)
     experiment = project.experiment
+    hidden = {*DESCRIPTORS, "polymer", *(key for key in experiment.form.lacks if key not in experiment.columns)}
+    if set(TIED) <= set(model.encoder.names) and experiment.role_of(LOADING) == Role.OUTCOME:
+        hidden.add(LOADING)
     found = [_of_model(item, experiment) for item in model.encoder.inputs if item.name not in hidden]
     if model.kind == "default":
         recipes = experiment.figures.table
         own = [str(name) for name in recipes if name not in {*hidden, *IDENTIFIERS, *model.encoder.names}]
         inputs = [name for name in own if experiment.role_of(name) != Role.RECORD and recipes[name].count()]
-        found += [_own(name, recipes[name].dropna(), experiment.role_of(name)) for name in inputs]
+        found += [_own(name, recipes[name].dropna(), experiment) for name in inputs]
     return found
 
 
@@ -54,7 +54,7 @@ def polymer_choices(project: Project, model: CurveModel) -> dict[str, str]:
     trained = trained_polymers(model.encoder)
     if not trained and "polymer_mw_kda" not in model.encoder.names:
         return {}
-    names = [*project.polymers(), *trained, *(grade.name for grade in grades())]
+    names = [*polymers_in(project.recipes), *trained, *(grade.name for grade in grades())]
     first_spellings: dict[object, str] = {}
     for name in names:
         first_spellings.setdefault(polymer_key(name), name)
@@ -68,7 +68,7 @@ def takes_drug(model: CurveModel) -> bool:
 
 def _of_model(item: Input, experiment: Experiment) -> RecipeInput:
     recipes = experiment.batches
-    label = label_of(item.name)
+    label = experiment.label(item.name)
     if isinstance(item, NumberInput):
         typical = float(f"{item.deciles[5]:.2g}")
         return RecipeInput(
@@ -80,8 +80,8 @@ def _of_model(item: Input, experiment: Experiment) -> RecipeInput:
     )
 
 
-def _own(name: str, values: "pd.Series[Any]", role: Role) -> RecipeInput:
-    label = label_of(name)
+def _own(name: str, values: "pd.Series[Any]", experiment: Experiment) -> RecipeInput:
+    label = experiment.label(name)
     if not pd.api.types.is_numeric_dtype(values):
         choices = ["acid", "ester"] if name == "end_cap" else list(values.astype(str).unique()[:MAX_CHOICES])
         return RecipeInput(name, label, str(values.mode().iloc[0]), choices=choices, is_own=True)
@@ -90,4 +90,5 @@ def _own(name: str, values: "pd.Series[Any]", role: Role) -> RecipeInput:
         low, high = sorted([low / 2, 2 * high or 1])
     if name in QUANTITIES:
         high = min(high, QUANTITIES[name].high)
-    return RecipeInput(name, label, float(values.median()), low, high, is_own=True, is_outcome=role == Role.OUTCOME)
+    is_outcome = experiment.role_of(name) == Role.OUTCOME
+    return RecipeInput(name, label, float(values.median()), low, high, is_own=True, is_outcome=is_outcome)

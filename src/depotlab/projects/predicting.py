@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from depotlab.core.arrays import Floats
-from depotlab.core.curves import curves_of
 from depotlab.core.errors import InputError
 from depotlab.core.prediction import MAX_USUAL_TIMES, USUAL_DAYS, Prediction, usual_times
-from depotlab.experiment import experiment_of
+from depotlab.experiment import Experiment
 from depotlab.experiment.observations import Observations
 from depotlab.model.kinds import load_model, model_for
 from depotlab.model.protocols import CurveModel
+from depotlab.projects.merging import stacked
 from depotlab.projects.project import Project
 
 
@@ -23,31 +23,43 @@ class Question:
     """The recipes to predict, followed by those of the measured batches that they learn from."""
 
     names: Sequence[str]
-    formulations: pd.DataFrame
-    measured: pd.DataFrame | None
+    experiment: Experiment
 
     @classmethod
     def of(cls, project: Project, recipes: Sequence[Mapping[str, Any]], learn_from: Collection[str]) -> "Question":
-        """Each recipe has its name under `formulation`."""
-        names = [str(recipe.get("formulation") or "") for recipe in recipes]
-        if not all(names):
-            raise InputError("Each recipe needs a name.")
-        twice = [name for name in names if names.count(name) > 1]
-        if twice:
-            raise InputError(f'Two recipes are named "{twice[0]}". Give one another name.')
-        formulations = project.beside(pd.DataFrame(recipes).assign(formulation=names), learn_from)
-        return cls(names, formulations, project.measured(learn_from))
+        """The recipes are in the project's columns, which keep their roles."""
+        asked = pd.DataFrame(recipes)
+        teachers = project.experiment.only(learn_from)
+        others = teachers.batches[~teachers.batches["formulation"].isin(asked["formulation"])]
+        batches = stacked(_in_their_study(asked, teachers.batches, project.recipes), others)
+        roles = {key: column.role for key, column in teachers.columns.items()}
+        return cls(
+            asked["formulation"].tolist(), Experiment.of(batches, teachers.release, None, teachers.headers, roles)
+        )
 
     def answer(self, model: CurveModel, times_days: Sequence[float] | None, until_days: float | None) -> Prediction:
         """On `times_days`, or else round days up to `until_days`, or else round days to near the curves' end."""
-        observations = Observations.of(experiment_of(self.formulations, self.measured, are_running=True))
+        observations = Observations.of(self.experiment)
         everyone = model.predict_observed(replace(observations, asked=len(self.names)), times_days)
         own = everyone.of(self.names)
         if times_days:
             times = everyone.times_days
         else:
             times = _round_days(until_days) if until_days else usual_times(own.spread, own.measured)
-        return replace(own, times_days=times, measured={} if self.measured is None else curves_of(self.measured))
+        return replace(own, times_days=times, measured=observations.curves)
+
+
+def _in_their_study(asked: pd.DataFrame, teachers: pd.DataFrame, saved: pd.DataFrame) -> pd.DataFrame:
+    """A saved batch keeps its study, and a new one joins that of the batches that it learns from."""
+    if "study" not in teachers or not teachers["study"].count():
+        return asked
+    study = asked["formulation"].map(saved.set_index("formulation")["study"])
+    if "study" in asked:
+        study = asked["study"].combine_first(study)
+    if teachers["study"].nunique() == 1:
+        is_new = ~asked["formulation"].isin(saved["formulation"])
+        study = study.astype(object).mask(is_new & study.isna(), teachers["study"].dropna().iloc[0])
+    return asked.assign(study=study)
 
 
 def usual_model(project: Project) -> str:

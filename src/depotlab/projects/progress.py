@@ -1,21 +1,24 @@
 """Where a project stands: its running batches, and how each round's predictions turned out."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from depotlab.core.curves import Curve, curves_of
+from depotlab.core.curves import Curve
 from depotlab.core.errors import DepotlabError
-from depotlab.core.formulations import OUTCOMES, label_of
+from depotlab.core.formulations import CONDITIONS, OUTCOMES, REAL_TIME, label_of
 from depotlab.core.prediction import USUAL_DAYS, Prediction
 from depotlab.core.result import Result, Summary, cell_text, chance_text, listed
 from depotlab.design.programme import Programme
 from depotlab.design.running import Advice, has_finished
 from depotlab.design.standing import Standing, advice_table
+from depotlab.experiment.statuses import Status
+from depotlab.experiment.usual import UsualConditions
 from depotlab.model.protocols import CurveModel
+from depotlab.projects.conditions import curves_under
 from depotlab.projects.merging import stacked
 from depotlab.projects.project import Basis, Project, Round
 from depotlab.projects.proposals import Proposal
@@ -68,9 +71,14 @@ def progress_of(project: Project, model_named: Callable[[str], CurveModel]) -> P
     name = list(project.briefs)[-1]
     basis = project.basis_of(name)
     try:
-        judged = _advice(project, project.briefs[name], basis, model_named(basis.model))
+        programme = _programme(project, project.briefs[name], basis, model_named(basis.model))
+        judged = Standing.of(programme, seed=0).table
     except DepotlabError as error:
         return Progress(usual, (f'These are the usual sampling days, as the brief "{name}" cannot be used. {error}',))
+    # A design knows a batch's usual curve by the batch's name.
+    names = {(curve.batch, *curve.conditions.items()): name for name, curve in project.curves.items()}
+    of_rows = {row: names[curve.batch, *curve.conditions.items()] for row, curve in programme.curves.items()}
+    judged = judged.assign(formulation=[of_rows.get(row, row) for row in judged["formulation"]])
     running = usual["formulation"][usual["advice"] == "running"]
     judged = judged[judged["pass_probability"].notna() | ~judged["formulation"].isin(running)]
     others = usual[~usual["formulation"].isin(judged["formulation"])]
@@ -84,23 +92,24 @@ def progress_of(project: Project, model_named: Callable[[str], CurveModel]) -> P
 
 def _by_usual_days(project: Project) -> pd.DataFrame:
     """Which curves are still rising, and the next of the usual sampling days."""
-    curves = curves_of(project.release)
+    failed = set(project.recipes["formulation"][project.experiment.statuses == Status.FAILED])
+    unsampled = [batch for batch in project.recipes["formulation"] if batch not in project.usual_curves]
     rows = []
-    for name in project.batches:
-        advice = Advice("planned", np.nan)
-        if name in curves:
-            last_day = curves[name].time_days[-1]
-            later_days = USUAL_DAYS[1.05 * last_day < USUAL_DAYS]
-            advice = Advice("finished", np.nan, last_day)
-            if len(later_days) and not has_finished(curves[name]):
-                advice = Advice("running", np.nan, last_day, later_days[0])
+    for name, curve in project.curves.items():
+        last_day = curve.time_days[-1]
+        later_days = USUAL_DAYS[1.05 * last_day < USUAL_DAYS]
+        advice = Advice("finished", np.nan, last_day)
+        if len(later_days) and not has_finished(curve):
+            advice = Advice("running", np.nan, last_day, later_days[0])
         rows.append({"formulation": name, **asdict(advice)})
+    for batch in unsampled:
+        rows.append({"formulation": batch, **asdict(Advice("not made" if batch in failed else "planned", np.nan))})
     return pd.DataFrame(rows, columns=["formulation", *(field.name for field in fields(Advice))])
 
 
-def _advice(project: Project, brief: Mapping[str, Any], basis: Basis, model: CurveModel) -> pd.DataFrame:
+def _programme(project: Project, brief: Mapping[str, Any], basis: Basis, model: CurveModel) -> Programme:
     batches = learned_from(project, brief, basis)
-    return Standing.of(Programme.of(brief, batches.formulations(), batches.measured(), model), seed=0).table
+    return Programme.of(brief, batches, batches, model)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -144,13 +153,15 @@ class Outturn(Prediction):
 def outturn(project: Project, made: Round, proposal: Proposal, advice: Mapping[str, str]) -> Outturn:
     """Compare a round's stored predictions with today's points. `advice` is each batch's standing, by today's name."""
     predicted = proposal.design.prediction
-    curves = curves_of(project.release[project.release["formulation"].isin(made.names.values())])
+    curves = {}
     scores = []
     outcome_rows = []
     notes = []
     for row, proposed in enumerate(proposal.design.recipes.to_dict("records")):
         proposed_as = proposed["formulation"]
         name = made.names.get(proposed_as)
+        if name and (curve := _curve_as_proposed(project, name, proposed)):
+            curves[name] = replace(curve, name=name)
         about = {"formulation": name or proposed_as, "proposed_as": proposed_as}
         about["pass_probability"] = proposed["pass_probability"]
         about["advice"] = advice.get(name) if name else "deleted"
@@ -175,8 +186,17 @@ def outturn(project: Project, made: Round, proposal: Proposal, advice: Mapping[s
 
 def advice_by_name(project: Project, proposal: Proposal, model: CurveModel) -> dict[str, str]:
     """Each batch's standing today, against the brief that a proposal answered."""
-    table = _advice(project, project.brief_today(proposal.brief), project.basis_of(proposal.brief_name), model)
+    programme = _programme(project, project.brief_today(proposal.brief), project.basis_of(proposal.brief_name), model)
+    table = Standing.of(programme, seed=0).table
     return dict(zip(table["formulation"], table["advice"], strict=True))
+
+
+def _curve_as_proposed(project: Project, batch: str, proposed: Mapping[Any, Any]) -> Curve | None:
+    """The batch's curve in the test that was predicted, or else its usual one."""
+    test = {key: proposed[key] for key in CONDITIONS if key in proposed}
+    own = curves_under(test, [curve for curve in project.curves.values() if curve.batch == batch]) if test else []
+    unmarked = curves_under({"test_type": REAL_TIME}, own)
+    return UsualConditions.among(own).likeliest(unmarked)[0] if unmarked else project.usual_curves.get(batch)
 
 
 def _misses(predicted: Prediction, curve: Curve | None) -> dict[str, Any]:
@@ -206,6 +226,6 @@ def _outcome_rows(predicted: pd.DataFrame, recipe: Mapping[str, Any]) -> list[di
 
 def _departures(proposed: Mapping[Any, Any], recipe: Mapping[str, Any]) -> list[str]:
     """A batch that was made otherwise is no fair test of the prediction."""
-    settings = [name for name in proposed if name in recipe and name not in ("formulation", *OUTCOMES)]
+    settings = [name for name in proposed if name in recipe and name not in ("formulation", "status", *OUTCOMES)]
     changed = [label_of(name) for name in settings if recipe[name] != proposed[name] and not pd.isna(proposed[name])]
     return [f"{recipe['formulation']} differs from the proposed recipe in {listed(changed)}."] if changed else []

@@ -1,22 +1,22 @@
 """A proposal as it was made, with all that it was made from. It never changes once it is stored."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from depotlab.core.curves import Curve, curves_of
 from depotlab.core.prediction import OUTCOME_COLUMNS, Evidence, Prediction
 from depotlab.core.spread import Spread
 from depotlab.design import Design, read_brief
-from depotlab.projects.stored_tables import columns_of, table_of
+from depotlab.experiment import Experiment
+from depotlab.experiment.usual import with_batch_names
+from depotlab.projects.stored_tables import columns_of, experiment_in, json_of, table_of
 
 
 @dataclass(frozen=True, eq=False)
 class Proposal:
-    """`recipes` and `release` are the batches that it learned from, as they were on that date."""
+    """`learned_from` has the batches as they were on that date."""
 
     design: Design
     made_on: str
@@ -26,8 +26,7 @@ class Proposal:
     seed: int
     version: str
     """Of depotlab."""
-    recipes: pd.DataFrame | None
-    release: pd.DataFrame | None
+    learned_from: Experiment
 
     def to_json(self) -> dict[str, Any]:
         """In plain values. The predictions are kept themselves, so that they outlive their model."""
@@ -38,8 +37,7 @@ class Proposal:
         }
         return {
             **about,
-            "recipes": None if self.recipes is None else columns_of(self.recipes),
-            "release": None if self.release is None else columns_of(self.release),
+            **json_of(self.learned_from),
             "proposed": columns_of(design.recipes),
             "is_screening": design.is_screening,
             "reasons": design.reasons,
@@ -58,15 +56,15 @@ class Proposal:
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Proposal":
         """The reverse of `to_json`."""
-        release = None if stored["release"] is None else table_of(stored["release"])
-        curves: dict[str, Curve] = {} if release is None else curves_of(release)
+        learned_from = experiment_in(stored)
+        curves = with_batch_names(learned_from.curves)
         proposed = table_of(stored["proposed"])
         prediction = Prediction(
             names=tuple(proposed["formulation"]),
             times_days=np.array(stored["times_days"]),
             spread=Spread(np.array(stored["grid_days"]), np.array(stored["quantiles_pct"])),
             evidence=tuple(Evidence(**item) for item in stored["evidence"]),
-            measured={name: curves[name] for name in stored["curves_beside"] if name in curves},
+            measured={name: replace(curves[name], name=name) for name in stored["curves_beside"] if name in curves},
             outcomes=table_of(stored["outcomes"])[OUTCOME_COLUMNS],
         )
         design = Design(
@@ -88,6 +86,5 @@ class Proposal:
             model_name=stored["model_name"],
             seed=stored["seed"],
             version=stored["version"],
-            recipes=None if stored["recipes"] is None else table_of(stored["recipes"]),
-            release=release,
+            learned_from=learned_from,
         )

@@ -1,19 +1,18 @@
 """A project's content as one stored revision."""
 
 from dataclasses import asdict
-from typing import Any
 
 from depotlab.correlation import Correlation
-from depotlab.projects.project import TABLES, Basis, Project, Round, in_saved_form
-from depotlab.projects.stored_tables import columns_of, packed, table_of, unpacked
+from depotlab.projects.project import Basis, Project, Round, in_saved_form
+from depotlab.projects.stored_tables import experiment_in, json_of, packed, table_in, unpacked
+from depotlab.projects.upgrading import upgraded
 
 
 def content_of(project: Project) -> bytes:
     """All but its name and numbers, which the file holds beside it."""
-    tables = {name: columns_of(table) for name, table in project.tables.items()}
     return packed(
         {
-            **tables,
+            **json_of(project.experiment),
             "briefs": project.briefs,
             "bases": {name: asdict(basis) for name, basis in project.bases.items()},
             "rounds": [asdict(made) for made in project.rounds],
@@ -27,15 +26,12 @@ def content_of(project: Project) -> bytes:
 def project_in(content: bytes) -> Project:
     """The reverse of `content_of`. Format version 1 has only recipes, release, briefs and `simulated`."""
     stored = unpacked(content)
-    tables: dict[str, Any] = {
-        name: table_of(stored[name]) for name in TABLES if stored.get(name, {}).get("formulation")
-    }
     bases = {
         name: Basis(basis["model"], tuple(basis["leave_out"]), basis["proposal"])
         for name, basis in stored.get("bases", {}).items()
     }
     correlation = stored.get("correlation")
-    return Project(
+    project = Project(
         id=0,
         name="",
         briefs={name: in_saved_form(brief) for name, brief in stored["briefs"].items()},
@@ -44,5 +40,6 @@ def project_in(content: bytes) -> Project:
         former_names=dict(stored.get("former_names", {})),
         correlation=correlation and Correlation.model_validate(correlation),
         simulated=stored["simulated"],
-        **tables,
+        experiment=experiment_in(stored),
     )
+    return project if "roles" in stored else upgraded(project, table_in(stored, "accelerated"))

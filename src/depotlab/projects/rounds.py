@@ -5,17 +5,18 @@ from dataclasses import replace
 from datetime import date
 from typing import Any
 
-import pandas as pd
-
 import depotlab
 from depotlab.core.errors import InputError
+from depotlab.core.formulations import ACCELERATED
 from depotlab.core.result import listed
 from depotlab.design import design_batches, read_brief
+from depotlab.experiment import Experiment
 from depotlab.model.protocols import CurveModel
-from depotlab.projects.project import Basis, Project, Round
+from depotlab.projects.editing import Edited
+from depotlab.projects.planning import with_planned
+from depotlab.projects.project import Basis, Project, Round, figures_in, grades_in
 from depotlab.projects.proposals import Proposal
 from depotlab.projects.stored_tables import columns_of
-from depotlab.tables import settled
 
 ONE_MONTH = ({"day": 1, "max_pct": 15}, {"day": 14, "min_pct": 30, "max_pct": 60}, {"day": 28, "min_pct": 70})
 USUAL_RANGES = {"drug_polymer_ratio": {"min": 0.2, "max": 0.6}, "particle_size_um": {"min": 30, "max": 100}}
@@ -24,22 +25,22 @@ USUAL_RANGES = {"drug_polymer_ratio": {"min": 0.2, "max": 0.6}, "particle_size_u
 def first_brief(project: Project) -> dict[str, Any]:
     """A month's target, within what the laboratory has used so far."""
     latest = project.latest_recipe() or {"drug": "risperidone"}
-    recipes = project.leaving_out(project.basis_of("").leave_out)
+    recipes = project.leaving_out(project.basis_of("").leave_out).figures.table
     vary: dict[str, Any] = dict(USUAL_RANGES)
     for name in USUAL_RANGES:
-        if name in recipes.recipes and recipes.recipes[name].nunique() > 1:
-            used = recipes.recipes[name]
+        if name in recipes and recipes[name].nunique() > 1:
+            used = recipes[name]
             vary[name] = {"min": float(f"{used.min():.3g}"), "max": float(f"{used.max():.3g}")}
-    if recipes.grades():
-        vary["polymer"] = recipes.grades()
+    if grades_in(recipes):
+        vary["polymer"] = grades_in(recipes)
     drug: dict[str, Any] = {name: latest[name] for name in ("drug", "smiles") if name in latest}
     return {**drug, "window": list(ONE_MONTH), "vary": vary}
 
 
-def learned_from(project: Project, brief: Mapping[str, Any], basis: Basis) -> Project:
+def learned_from(project: Project, brief: Mapping[str, Any], basis: Basis) -> Experiment:
     """The batches that a design is given. The brief's reference is always among them."""
     reference = read_brief(brief).reference
-    return project.leaving_out([name for name in basis.leave_out if not reference or name != reference.formulation])
+    return project.leaving_out(set(basis.leave_out) - {project.batch_of((reference and reference.formulation) or "")})
 
 
 def propose(
@@ -55,9 +56,7 @@ def propose(
     saved_brief = project.with_brief(name, brief).briefs[name]
     batches = learned_from(project, saved_brief, basis)
     used_names = [*project.spellings.names, *(proposed for made in project.rounds for proposed in made.names)]
-    design = design_batches(
-        saved_brief, batches.formulations(), batches.measured(), model, seed=seed, reserved_names=used_names
-    )
+    design = design_batches(saved_brief, batches, batches, model, seed=seed, reserved_names=used_names)
     return Proposal(
         design=design,
         made_on=date.today().isoformat(),
@@ -66,13 +65,12 @@ def propose(
         model_name=model_name,
         seed=seed,
         version=depotlab.__version__,
-        recipes=batches.formulations(),
-        release=batches.measured(),
+        learned_from=batches,
     )
 
 
-def with_round(project: Project, number: int, proposal: Proposal) -> Project:
-    """The project with a stored proposal's batches, as they were shown. They take the place of none."""
+def with_round(project: Project, number: int, proposal: Proposal) -> Edited:
+    """The project with a stored proposal's batches, as planned ones. They take the place of none."""
     if any(made.proposal == number for made in project.rounds):
         raise InputError("These batches are in the project already.")
     recipes = proposal.design.recipes.drop(columns="pass_probability")
@@ -81,24 +79,25 @@ def with_round(project: Project, number: int, proposal: Proposal) -> Project:
     if in_use:
         raise InputError(f"Since this was proposed, other batches were named {listed(in_use)}. Propose again.")
     made = Round(number, {name: name for name in names})
-    return replace(project.with_recipes(settled(recipes)), rounds=(*project.rounds, made))
+    brief = read_brief(proposal.brief)
+    added = with_planned(project, recipes, brief.vary, brief.roles)
+    return replace(added, project=replace(added.project, rounds=(*project.rounds, made)))
 
 
 def is_outdated(project: Project, basis: Basis, proposal: Proposal) -> bool:
     """Whether the measured batches have changed since, so that proposing again would know more."""
+
+    def measured_content(experiment: Experiment) -> object:
+        points = experiment.release
+        points = points[points["test_type"] != ACCELERATED] if "test_type" in points else points
+        recipes = figures_in(experiment)
+        content = []
+        for table in (points, recipes[recipes["formulation"].isin(points["formulation"])]):
+            today = {name: project.name_today(name) for name in table["formulation"].unique()}
+            content.append(
+                columns_of(table.assign(formulation=table["formulation"].map(today)).dropna(axis=1, how="all"))
+            )
+        return content
+
     now = learned_from(project, project.brief_today(proposal.brief), basis)
-
-    def renamed(table: pd.DataFrame | None) -> pd.DataFrame | None:
-        return None if table is None else table.assign(formulation=table["formulation"].map(project.name_today))
-
-    then = _measured_content(renamed(proposal.recipes), renamed(proposal.release))
-    return _measured_content(now.recipes, now.release) != then
-
-
-def _measured_content(recipes: pd.DataFrame | None, release: pd.DataFrame | None) -> object:
-    if release is None or release.empty:
-        return None
-    if recipes is None or recipes.empty:
-        return columns_of(release)
-    measured = recipes[recipes["formulation"].isin(release["formulation"])]
-    return columns_of(release), columns_of(measured.dropna(axis=1, how="all"))
+    return measured_content(now) != measured_content(proposal.learned_from)

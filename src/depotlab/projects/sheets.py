@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from depotlab.core.formulations import label_of
+from depotlab.core.conditions import SAMPLE_COLUMNS, curve_numbers, with_curve_names
 from depotlab.core.labels import heading
+from depotlab.experiment.forms import DosageForm
+from depotlab.experiment.statuses import Status, status_named
 from depotlab.projects.project import Project
 from depotlab.report.words import exact_text
 
@@ -29,6 +31,10 @@ class SheetRow:
 
     row: int
     cells: list[str]
+    name: str
+    """Of its batch or its curve."""
+    derived: list[str]
+    """The columns whose cells are worked out, and not saved."""
 
 
 @dataclass(frozen=True)
@@ -46,22 +52,60 @@ class Sheet:
 def sheet_of(project: Project, table: str, search: str = "", start: int = 0) -> Sheet:
     """The rows of one of a project's tables in which some cell holds each word of `search`, from number `start` on."""
     saved = project.tables[table]
-    columns = list(dict.fromkeys([*USUAL_COLUMNS[table], *saved.columns.drop("below_loq", errors="ignore")]))
+    derived = derived_cells(project) if table == "recipes" else {}
+    columns = list(dict.fromkeys([*USUAL_COLUMNS[table], *saved.columns.drop("below_loq", errors="ignore"), *derived]))
     if table == "recipes" and saved.empty:
         columns += FIRST_RECIPE_COLUMNS
-    shown = saved.reset_index(drop=True).reindex(columns=columns)
+    shown = saved.reindex(columns=columns)
+    names = saved["formulation"]
+    for column, texts in derived.items():
+        shown[column] = names.map(texts).astype(object).fillna(shown[column].map(exact_text))
     if table != "recipes":
-        batch_order = pd.factorize(shown["formulation"])[0]
-        shown = shown.iloc[np.lexsort((shown["time_days"], batch_order))]
+        shown = shown.iloc[np.lexsort((shown["time_days"], curve_numbers(saved)))]
+        names = with_curve_names(saved)["formulation"]
     for word in search.casefold().split():
         shown = shown[_holds(shown, word)]
 
     last_page = max(len(shown) - 1, 0) // PAGE_ROWS * PAGE_ROWS
     start = min(start, last_page)
     page = shown.iloc[start : start + PAGE_ROWS]
-    rows = [SheetRow(row, [exact_text(cell) for cell in cells]) for row, *cells in page.itertuples(name=None)]
-    labels = [_LABELS.get(name) or (label_of(name) if table == "recipes" else heading(name)) for name in columns]
-    return Sheet(columns, labels, rows, start, len(shown), len(saved))
+    rows = []
+    for row, *cells in page.itertuples(name=None):
+        worked_out = [column for column, texts in derived.items() if names[row] in texts]
+        rows.append(SheetRow(row, [exact_text(cell) for cell in cells], names[row], worked_out))
+    return Sheet(columns, [label_in(project, name) for name in columns], rows, start, len(shown), len(saved))
+
+
+def label_in(project: Project, column: str) -> str:
+    """As a header, it reads back as that column."""
+    is_of_a_sample = column in SAMPLE_COLUMNS and column not in project.experiment.columns
+    return _LABELS.get(column) or (heading(column) if is_of_a_sample else project.experiment.label(column))
+
+
+def derived_cells(project: Project) -> dict[str, dict[str, str]]:
+    """By column and batch, the text of each cell that is worked out. Status and form show where they tell something."""
+    experiment = project.experiment
+    figures = project.figures.set_index("formulation")
+    saved = project.recipes.set_index("formulation")
+    if "status" in saved or (experiment.statuses != Status.MADE).any():
+        figures = figures.assign(status=experiment.statuses)
+    if "dosage_form" in saved or (experiment.forms != DosageForm.MICROSPHERES).any():
+        figures = figures.assign(dosage_form=experiment.forms)
+    is_derived = figures.notna() & saved.reindex(columns=figures.columns).isna()
+    if "status" in saved:
+        # A planned batch that has a curve was made.
+        is_derived["status"] |= (saved["status"].map(status_named) == Status.PLANNED) & (
+            figures["status"] == Status.MADE
+        )
+    return {
+        str(column): {str(batch): _rounded(value) for batch, value in figures[column][cells].items()}
+        for column, cells in is_derived.items()
+        if cells.any()
+    }
+
+
+def _rounded(value: float | str) -> str:
+    return str(value) if isinstance(value, str) else exact_text(float(f"{value:.4g}"))
 
 
 def _holds(table: pd.DataFrame, word: str) -> "pd.Series[bool]":

@@ -22,7 +22,7 @@ from depotlab.tables import is_house_style
 
 T = TypeVar("T")
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 APPLICATION_ID = int.from_bytes(b"dplb")
 KEPT_REVISIONS = 100
 KEPT_EVALUATIONS = 20

@@ -1,12 +1,25 @@
-"""What a stored model was trained from, for its reports."""
+"""What a model is trained from, and the record of that for its reports."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
+from depotlab.core.formulations import DEPENDENTS
+from depotlab.experiment import Experiment
 from depotlab.projects.stored_tables import columns_of, table_of
+
+
+def without_columns(experiment: Experiment, columns: Collection[str]) -> Experiment:
+    """Less some columns, and so also those that would give them back. Other figures that those gave are kept."""
+    if not columns:
+        return experiment
+    figures = experiment.figures
+    givers = [name for name in ("polymer", "smiles", "drug") if set(DEPENDENTS[name]) & set(columns)]
+    givers += [source for column in columns for source in figures.sources.get(column, ())]
+    batches = figures.table.drop(columns=list({*columns, *givers} - {"formulation"}), errors="ignore")
+    return experiment.revised(batches=batches, roles={key: column.role for key, column in experiment.columns.items()})
 
 
 @dataclass(frozen=True, eq=False)

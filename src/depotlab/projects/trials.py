@@ -7,16 +7,16 @@ from typing import Any
 
 import pandas as pd
 
+from depotlab.chemistry.descriptors import descriptors_of
 from depotlab.core.columns import Role
 from depotlab.core.errors import InputError
 from depotlab.core.formulations import POLYMER_FIGURES, QUANTITIES
-from depotlab.experiment import read_formulations
 from depotlab.model.protocols import CurveModel
 from depotlab.projects.editing import Edited, with_corrections
 from depotlab.projects.inputs import recipe_inputs, takes_drug
+from depotlab.projects.planning import with_planned
 from depotlab.projects.project import Project
-from depotlab.projects.recipe_changes import varied
-from depotlab.tables import settled
+from depotlab.projects.recipe_changes import varied, with_figures
 
 FIRST_DRUG = "risperidone"
 Value = float | str | None
@@ -36,16 +36,20 @@ class Trial:
         for column, value in self.edits:
             if column in QUANTITIES and isinstance(value, str):
                 raise InputError(f'{column} is "{value}", expected a number.')
+            quantity = QUANTITIES.get(column)
+            if quantity and isinstance(value, float | int) and not quantity.low <= value <= quantity.high:
+                span = f"{quantity.low:g} to {quantity.high:g} {quantity.unit}".strip()
+                raise InputError(f"{column} is {value:g}, expected {span}.")
             if column in ("formulation", "drug", "smiles", "polymer") and not isinstance(value, str | None):
                 raise InputError(f"{column} is {value:g}, expected text.")
 
     def recipe(self, project: Project, model: CurveModel, taken: Collection[str] = ()) -> dict[str, Any]:
-        """As it is shown, predicted and saved. A new name avoids the project's, and those that are `taken`."""
+        """Without the figures that are worked out. A new name avoids the project's, and those that are `taken`."""
         saved = project.recipe(self.start) if self.start in project.batches and self.start else None
         recipe = self._varied(saved or _like_the_latest(project, model), project)
         if self.name:
             name = project.spellings.saved(self.name)
-        elif recipe == saved:
+        elif saved and with_figures(recipe) == with_figures(saved):
             name = saved["formulation"]
         else:
             # A changed recipe is no longer that batch, and must not be held to that batch's points.
@@ -65,39 +69,38 @@ class Trial:
         if name != self.start and len(project.recipe(name)) > 1:
             raise InputError(f"{name} has a recipe already. Give this one another name, or start from {name}.")
 
-    def saved_as_batch(self, project: Project, model: CurveModel, taken: Collection[str] = ()) -> Project:
-        """The project with this recipe as it is shown. It takes the place of no other."""
+    def saved_as_batch(self, project: Project, model: CurveModel, taken: Collection[str] = ()) -> Edited:
+        """The project with this recipe as a planned batch. It takes the place of no other."""
         recipe = self.recipe(project, model, taken)
         if len(project.recipe(recipe["formulation"])) > 1:
             raise InputError(f"{recipe['formulation']} has a recipe already. Give this one another name.")
-        return project.with_recipes(settled(pd.DataFrame([recipe])))
+        return with_planned(project, pd.DataFrame([recipe]), dict(self.edits), {})
 
     def saved_as_correction(self, project: Project) -> Edited:
         """The project with the moved inputs as the starting batch's own. Its other values stay."""
         if not self.start:
             raise InputError("Only a recipe that starts from a saved batch can correct it.")
         project.check_known(self.start)
-        values = dict(self.edits)
+        values: dict[str, Any] = dict(self.edits)
         if "polymer" in values:
             shown = self._varied(project.recipe(self.start), project)
             values |= {name: shown.get(name) for name in POLYMER_FIGURES}
-        edited = with_corrections(project, {self.start: values})
-        # The reader holds each value to its range.
-        read_formulations(edited.project.only([self.start]).recipes)
-        return edited
+        if isinstance(values.get("smiles"), str):
+            descriptors_of(values["smiles"])
+        return with_corrections(project, {self.start: values})
 
 
 def _like_the_latest(project: Project, model: CurveModel) -> dict[str, Any]:
     """A new recipe begins where the laboratory is: with its drug, its test and its latest inputs."""
     latest = project.latest_recipe() or ({"drug": FIRST_DRUG} if takes_drug(model) else {})
     # Where the laboratory records an input, a gap in it is left as one.
-    unrecorded = [item for item in recipe_inputs(project, model) if item.name not in project.recipes]
+    unrecorded = [item for item in recipe_inputs(project, model) if item.name not in project.figures]
     typical = {item.name: item.typical for item in unrecorded}
     return _without_records({**typical, **latest}, project)
 
 
 def _without_records(recipe: dict[str, Any], project: Project) -> dict[str, Any]:
-    """Who made a batch, and when, is not true of another."""
+    """Who made a batch, when, and whether it failed, is not true of another."""
     records = set(project.experiment.keys(Role.RECORD)) - {"study"}
     return {name: value for name, value in recipe.items() if name not in {"formulation", *records}}
 

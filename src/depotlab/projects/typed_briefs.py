@@ -1,43 +1,43 @@
 """A brief whose settings and goals are named as a workbook heads them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from depotlab.core.errors import InputError
 from depotlab.core.formulations import QUANTITIES, label_of
+from depotlab.experiment import Experiment
+from depotlab.projects.typed_values import key_labelled
 from depotlab.tables.headers.header import header_of
 
 _TEXT_SETTINGS = ("method", "end_cap")
 
 
-def with_headers_read(brief: Mapping[str, Any], saved_columns: Collection[str]) -> dict[str, Any]:
-    """With "EE (%)" as encapsulation_pct, and so on. `saved_columns` are a project's."""
+def with_headers_read(brief: Mapping[str, Any], saved: Experiment) -> dict[str, Any]:
+    """With "EE (%)" as encapsulation_pct, and so on."""
     read = dict(brief)
     if isinstance(brief.get("vary"), Mapping):
         read["vary"] = {}
         for header, freedom in brief["vary"].items():
-            column = _column_headed(header, saved_columns)
+            column = _column_headed(header, saved)
             if column in read["vary"]:
                 raise InputError(f'"{header}" is {label_of(column)}, which is among the settings already. Clear one.')
             read["vary"][column] = freedom
     if isinstance(brief.get("goal"), list):
-        read["goal"] = [_with_column_read(goal, saved_columns) for goal in brief["goal"]]
+        read["goal"] = [_with_column_read(goal, saved) for goal in brief["goal"]]
     return read
 
 
-def _with_column_read(goal: object, saved_columns: Collection[str]) -> object:
+def _with_column_read(goal: object, saved: Experiment) -> object:
     """What is no goal is left for the brief's own checks."""
     if isinstance(goal, Mapping) and isinstance(goal.get("column"), str):
-        return {**goal, "column": _column_headed(goal["column"], saved_columns)}
+        return {**goal, "column": _column_headed(goal["column"], saved)}
     return goal
 
 
-def _column_headed(text: str, saved_columns: Collection[str]) -> str:
-    if text in QUANTITIES or text in saved_columns:
-        return text
-    for column in saved_columns:
-        if column.casefold() == text.casefold():
-            return column
+def _column_headed(text: str, saved: Experiment) -> str:
+    """A brief may name a column before any table has it."""
+    if key := key_labelled(text, saved):
+        return key
     header = header_of(text)
     if header.column not in (*QUANTITIES, *_TEXT_SETTINGS):
         return text

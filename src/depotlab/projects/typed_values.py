@@ -8,10 +8,11 @@ from typing import Any
 import pandas as pd
 
 from depotlab.chemistry.descriptors import descriptors_of
+from depotlab.core.columns import Role
 from depotlab.core.curves import MAX_DAYS
 from depotlab.core.errors import InputError
-from depotlab.core.formulations import QUANTITIES, TEXT_LABELS, Quantity, label_of
-from depotlab.experiment import read_formulations
+from depotlab.core.formulations import ALL_CONDITIONS, QUANTITIES, TEXT_LABELS, Quantity, label_of
+from depotlab.experiment import Experiment, experiment_of
 from depotlab.tables import AmbiguityError, Source, settled
 
 MAX_TEXT_LETTERS = 10_000
@@ -22,8 +23,7 @@ POINT_QUANTITIES = {
     "sd_pct": Quantity("SD", "%", 0, 100),
     "plasma_ng_per_ml": Quantity("Level", "ng/mL", 0, 1e12),
     "dose_mg": Quantity("Dose", "mg", 1e-6, 1e6),
-    "temperature_c": QUANTITIES["temperature_c"],
-    "medium_ph": QUANTITIES["medium_ph"],
+    **{key: QUANTITIES[key] for key in ALL_CONDITIONS if key in QUANTITIES},
 }
 _LABEL = "The typed cells"
 _PLACE = re.compile(rf"^{_LABEL}[^:]*: | If that is in \w+, head the column.*")
@@ -38,25 +38,54 @@ class TypedColumn:
     values: list[Any]
     notes: Sequence[str] = ()
     """Wherever a header or a value was not taken as it was typed."""
+    role: Role | None = None
+    """If the header states one."""
 
 
-def recipe_column(header: str, texts: Sequence[str], saved: pd.DataFrame) -> TypedColumn:
+def key_labelled(text: str, saved: Experiment) -> str | None:
+    """The column that has this key or label, in any letter case. A header of the user's own will do for text too."""
+    keys = [*saved.columns, *QUANTITIES, *TEXT_LABELS]
+    # The user's header for a known quantity may be in another unit.
+    names = {column.header: key for key, column in saved.columns.items() if key not in QUANTITIES}
+    names |= {name: key for key in reversed(keys) for name in (key, label_of(key), saved.label(key))}
+    return names.get(text) or {name.casefold(): key for name, key in names.items()}.get(text.casefold())
+
+
+def own_columns(saved: Experiment) -> list[str]:
+    """Their headers were understood once, perhaps with the user's help, and are not read again."""
+    return [key for key in saved.columns if key not in QUANTITIES and key not in TEXT_LABELS]
+
+
+def recipes_in(table: pd.DataFrame, saved: Experiment) -> Experiment:
+    """Recipes that a program sent."""
+    own = table.columns.intersection(own_columns(saved))
+    if own.empty or "formulation" not in table:
+        return experiment_of(table)
+    others = table.drop(columns=own)
+    read = experiment_of(others) if len(others.columns) > 1 else Experiment.of(others)
+    if len(read.batches) != len(table):
+        raise InputError("Each recipe needs a name.")
+    return read.revised(batches=read.batches.join(table[own]))
+
+
+def recipe_column(header: str, texts: Sequence[str], saved: Experiment) -> TypedColumn:
     """Cells of one column of recipes. A header that is not saved yet is understood as in a file, with its unit."""
     if max(map(len, texts)) > MAX_TEXT_LETTERS:
         raise InputError(f"A cell holds at most {MAX_TEXT_LETTERS:,} letters.")
-    is_own_column = header in saved and header not in QUANTITIES and header not in TEXT_LABELS
-    if is_own_column and pd.api.types.is_numeric_dtype(saved[header]):
-        return TypedColumn(header, [number_in(header, text) for text in texts])
-    if is_own_column or not any(texts):
-        return TypedColumn(header, [text or None for text in texts])
-    column = _read_column(header, texts)
+    key = key_labelled(header, saved) or header
+    is_own = key in own_columns(saved) and key in saved.batches
+    if is_own and pd.api.types.is_numeric_dtype(saved.batches[key]):
+        return TypedColumn(key, [number_in(key, text) for text in texts])
+    if is_own or not any(texts):
+        return TypedColumn(key, [text or None for text in texts])
+    column = _read_column(key, texts)
     if column.name == "smiles":
         for smiles in filter(None, column.values):
             descriptors_of(smiles)
-    if column.name != header and column.name not in QUANTITIES and column.name in saved:
-        return recipe_column(column.name, texts, saved)
-    _check_not_fractions(column, saved)
-    return replace(column, notes=_readings(header, texts, column))
+    if column.name in own_columns(saved) and column.name in saved.batches:
+        return replace(recipe_column(column.name, texts, saved), role=column.role)
+    _check_not_fractions(column, saved.batches)
+    return replace(column, notes=_readings(key, texts, column))
 
 
 def _check_not_fractions(column: TypedColumn, saved: pd.DataFrame) -> None:
@@ -81,15 +110,15 @@ def _readings(header: str, texts: Sequence[str], column: TypedColumn) -> list[st
 def _read_column(header: str, texts: Sequence[str]) -> TypedColumn:
     table = pd.DataFrame({"formulation": [f"row {number}" for number in range(len(texts))], header: texts})
     try:
-        read = read_formulations(Source(settled(table), _LABEL))
+        read = experiment_of(Source(settled(table), _LABEL))
     except InputError as error:
         message = f"{error.question} Type it without that mark." if isinstance(error, AmbiguityError) else str(error)
         raise InputError(_PLACE.sub("", message)) from None
-    if len(read.columns) < 2 or len(read) != len(texts):
+    if not read.columns or len(read.batches) != len(texts):
         raise InputError(f'"{header}" cannot be a column of recipes with these values. Give it another name.')
-    # Columns that are derived from it, such as a grade's weight, come after it.
-    name = header if header in read else "polymer" if "polymer" in read else str(read.columns[1])
-    return TypedColumn(name, [None if pd.isna(value) else value for value in read[name].tolist()])
+    name = header if header in read.columns else next(iter(read.columns))
+    values = [None if pd.isna(value) else value for value in read.batches[name].tolist()]
+    return TypedColumn(name, values, role=read.given_roles.get(name))
 
 
 def number_in(column: str, text: str) -> float | None:

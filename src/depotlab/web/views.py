@@ -10,6 +10,8 @@ from fastapi import Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from depotlab.core.result import Result, cell_text, plain
+from depotlab.experiment import Experiment
+from depotlab.experiment.writing import sheets_of
 from depotlab.report import render
 from depotlab.report.record import record_of
 from depotlab.report.words import in_words, with_round_days, worded
@@ -89,8 +91,20 @@ def file_of(kept: Kept, form: str) -> Response:
     """The command line's JSON, or the file that --out writes."""
     if form == "json":
         return Response(json.dumps(kept.result.to_dict()), media_type="application/json")
-    content = render(kept.result, f".{form}", record_of(kept.inputs))
+    content = render(kept.result, f".{form}", record_of(recorded(kept.inputs)))
     return download(content, kept.result.summary().title, form)
+
+
+def recorded(inputs: Mapping[str, object]) -> dict[str, object]:
+    """A job's inputs, with the recipes and the curves in place of an experiment."""
+    record: dict[str, object] = {}
+    for label, value in inputs.items():
+        if isinstance(value, Experiment):
+            sheets = sheets_of(value)
+            record |= {"Formulations": sheets.get("Recipes"), "Measured": sheets.get("Release")}
+        else:
+            record[label] = value
+    return record
 
 
 def view_of(

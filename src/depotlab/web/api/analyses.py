@@ -2,7 +2,6 @@
 
 from typing import Annotated, Any, Literal
 
-import pandas as pd
 from fastapi import APIRouter
 from pydantic import Field
 
@@ -10,8 +9,11 @@ import depotlab
 from depotlab.core.errors import InputError
 from depotlab.correlation import Correlation
 from depotlab.design import read_brief
+from depotlab.experiment import Experiment
 from depotlab.plasma import Body, Regimen
 from depotlab.projects import Project
+from depotlab.projects.conditions import points_under
+from depotlab.projects.overview import needed_table
 from depotlab.projects.predicting import Question
 from depotlab.web.bench import Bench, Workbench
 from depotlab.web.views import Asked, Format, Seed, View, shown
@@ -21,9 +23,17 @@ Days = Annotated[list[float], Field(max_length=1_000)]
 
 
 class OfProject(Asked):
-    """A job on a project's batches."""
+    """A job on a project's batches. `conditions` answer a question such as which analyte is meant."""
 
     project: int
+    conditions: dict[str, str | float] = Field({})
+
+    def load(self, bench: Workbench) -> Project:
+        """The project, less its curves under other conditions."""
+        project = bench.project(self.project)
+        for table in ("release", "accelerated", "plasma") if self.conditions else ():
+            project = project.with_table(table, points_under(self.conditions, project.tables[table]))
+        return project
 
     def inputs(self, project: Project, **tables: object) -> dict[str, object]:
         """For its reports."""
@@ -43,7 +53,7 @@ class Correlated(OfProject):
 
 
 class Fit(OfProject):
-    """Without `batch`, every curve is fitted."""
+    """`batch` may name one of a batch's curves. Without it, every curve is fitted."""
 
     batch: str | None = None
     laws: list[str] | None = None
@@ -67,7 +77,7 @@ class Compare(Correlated):
 
 
 class Effects(OfProject):
-    """`outcomes` are further columns that are measured, and `use` those to take as settings after all."""
+    """The columns' roles decide. For this answer only, `outcomes` count as measured, and `use` as settings."""
 
     leave_out: list[str] = Field([])
     outcomes: list[str] = Field([])
@@ -110,66 +120,69 @@ class Plasma(Correlated):
 
     def curves(self, bench: Workbench, project: Project) -> Any:
         """What `plasma_level` takes as release."""
-        project.check_known(self.batch)
+        batch = project.batch_of(self.batch)
+        project.check_known(batch)
         if self.release == "predicted":
-            question = Question.of(project, [project.recipe(self.batch)], project.measured_batches)
-            return question.answer(bench.curve_model(self.model), None, None).of([self.batch])
-        points = _measured(project.only([self.batch]))
+            test = {} if self.batch == batch else project.curve_named(self.batch).conditions
+            question = Question.of(project, [{**project.recipe(batch), **test}], project.measured_batches)
+            return question.answer(bench.curve_model(self.model), None, None).of([batch])
+        points = _one_curve(project, self.batch)
         return depotlab.fit(points) if self.release == "fitted" else points
 
 
-def _measured(project: Project) -> pd.DataFrame:
-    points = project.measured()
-    if points is None:
-        raise InputError("Nothing is measured yet. Add release on the Data page.")
-    return points
+def _one_curve(project: Project, name: str) -> Experiment:
+    """It keeps the name that tells it from its batch's other curves."""
+    points = project.chosen().named_release
+    return Experiment.of(release=points[points["formulation"] == project.curve_named(name).name])
 
 
 @router.post("/fit", response_model=View)
 def fit(asked: Fit, bench: Bench, form: Format = "view") -> Any:
     """Kinetic laws, best first."""
-    project = bench.project(asked.project)
-    points = _measured(project.only([asked.batch]) if asked.batch else project)
+    project = asked.load(bench)
+    points = _one_curve(project, asked.batch) if asked.batch else project.chosen()
     result = depotlab.fit(points, asked.laws, lag=asked.lag, plateau=asked.plateau, geometry=asked.geometry)
-    return shown(bench.results, result, form, asked.inputs(project, Release=points))
+    return shown(bench.results, result, form, asked.inputs(project, Release=points.release))
 
 
 @router.post("/compare", response_model=View)
 def compare(asked: Compare, bench: Bench, form: Format = "view") -> Any:
     """f1, f2 and their intervals, against a reference batch."""
-    project = bench.project(asked.project)
-    points = _measured(project)
-    options = asked.model_dump(exclude={"project", "reference", "pooled", "use_correlation"})
-    lots = list(dict.fromkeys([asked.reference, *asked.pooled]))
-    result = depotlab.compare(points, lots, correlation=asked.correlation(project), **options)
-    return shown(bench.results, result, form, asked.inputs(project, Release=points))
+    project = asked.load(bench)
+    points = project.chosen()
+    names = {name: curve.name for name, curve in project.curves.items()}
+    options = asked.model_dump(exclude={"project", "conditions", "reference", "pooled", "test", "use_correlation"})
+    lots = list(dict.fromkeys(names.get(name, name) for name in (asked.reference, *asked.pooled)))
+    test = asked.test and names.get(asked.test, asked.test)
+    result = depotlab.compare(points, lots, test, correlation=asked.correlation(project), **options)
+    return shown(bench.results, result, form, asked.inputs(project, Release=points.release))
 
 
 @router.post("/effects", response_model=View)
 def effects(asked: Effects, bench: Bench, form: Format = "view") -> Any:
     """What each setting does to burst, t50, t80 and each outcome."""
-    project = bench.project(asked.project).chosen(asked.leave_out)
-    points = _measured(project)
+    project = asked.load(bench)
+    batches = project.chosen(asked.leave_out)
     if project.recipes.empty:
         raise InputError("The batches have no recipes yet. Add them on the Data page.")
-    result = depotlab.effects(project.recipes, points, outcomes=asked.outcomes, use=asked.use)
-    return shown(bench.results, result, form, asked.inputs(project, Formulations=project.recipes, Release=points))
+    result = depotlab.effects(batches, outcomes=asked.outcomes, use=asked.use)
+    return shown(bench.results, result, form, asked.inputs(project, Batches=batches))
 
 
 @router.post("/accelerate", response_model=View)
 def accelerate(asked: Accelerate, bench: Bench, form: Format = "view") -> Any:
     """The map from accelerated time to real time, and the curves that it converts."""
-    project = bench.project(asked.project)
-    tables = {"Accelerated": project.overview("accelerated").to_frame(), "Real time": _measured(project)}
-    result = depotlab.accelerate(tables["Accelerated"], tables["Real time"], asked.time_map, asked.real_time_c)
+    project = asked.load(bench)
+    tables = {"Accelerated": needed_table(project, "accelerated"), "Real time": needed_table(project, "release")}
+    result = depotlab.accelerate(project.experiment, project.experiment, asked.time_map, asked.real_time_c)
     return shown(bench.results, result, form, asked.inputs(project, **tables))
 
 
 @router.post("/spec", response_model=View)
 def spec(asked: Spec, bench: Bench, form: Format = "view") -> Any:
     """Sampling times and limits, with the chance that a future lot passes. `extra.windows` has them for a brief."""
-    project = bench.project(asked.project)
-    points = _measured(project.chosen(asked.leave_out))
+    project = asked.load(bench)
+    points = project.chosen(asked.leave_out)
     result = depotlab.spec(
         points,
         times_days=asked.times_days or None,
@@ -179,21 +192,21 @@ def spec(asked: Spec, bench: Bench, form: Format = "view") -> Any:
     )
     brief = read_brief({"specification": result})
     windows = [window.model_dump(exclude_unset=True) for window in brief.window]
-    return shown(bench.results, result, form, asked.inputs(project, Release=points), extra={"windows": windows})
+    return shown(bench.results, result, form, asked.inputs(project, Release=points.release), extra={"windows": windows})
 
 
 @router.post("/ivivc", response_model=View)
 def ivivc(asked: Ivivc, bench: Bench, form: Format = "view") -> Any:
     """A level A correlation between the project's release and its plasma levels, with its validation."""
-    project = bench.project(asked.project)
-    tables = {"Release": _measured(project), "Plasma": project.overview("plasma").to_frame()}
+    project = asked.load(bench)
+    tables = {"Release": project.chosen().release, "Plasma": needed_table(project, "plasma")}
     result = depotlab.ivivc(
-        tables["Release"],
-        tables["Plasma"],
+        project.experiment,
+        project.experiment,
         asked.body,
         reference=asked.reference or None,
         depot_mg=asked.depot_mg,
-        formulations=project.doses(),
+        formulations=project.experiment,
         time_map=asked.time_map,
     )
     is_kept = result.has_doses and result.correlation == project.correlation
@@ -203,9 +216,10 @@ def ivivc(asked: Ivivc, bench: Bench, form: Format = "view") -> Any:
 @router.post("/plasma", response_model=View)
 def plasma(asked: Plasma, bench: Bench, form: Format = "view") -> Any:
     """The plasma level that a depot gives."""
-    project = bench.project(asked.project)
+    project = asked.load(bench)
     body = asked.correlation(project) or asked.body or Body()
     result = depotlab.plasma_level(asked.curves(bench, project), body, asked.regimen)
-    teachers = project if asked.release == "predicted" else project.only([asked.batch])
-    inputs = asked.inputs(project, Formulations=teachers.formulations(), Measured=teachers.measured())
-    return shown(bench.results, result, form, inputs)
+    teachers = (
+        project.experiment if asked.release == "predicted" else project.experiment.only([project.batch_of(asked.batch)])
+    )
+    return shown(bench.results, result, form, asked.inputs(project, Batches=teachers))

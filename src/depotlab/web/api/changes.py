@@ -8,13 +8,15 @@ import pandas as pd
 from fastapi import APIRouter
 from pydantic import BeforeValidator, Field
 
+from depotlab.core.columns import Role
 from depotlab.core.curves import MAX_DAYS
 from depotlab.core.errors import InputError
 from depotlab.correlation import LevelA
 from depotlab.projects import Project, adding, batches, editing, rounds
 from depotlab.projects.editing import Edited, RowEdit
 from depotlab.projects.project import MAX_BATCHES, TABLES
-from depotlab.projects.typed_values import numbers_in
+from depotlab.projects.typed_points import Existing, with_typed_point
+from depotlab.projects.typed_values import numbers_in, recipes_in
 from depotlab.report.words import with_round_days
 from depotlab.web.api.predict import Trials
 from depotlab.web.api.projects import Content, TableName
@@ -34,6 +36,7 @@ def _typed_values(given: object) -> object:
 class Point(Asked):
     """One day's measurement of a batch: a value, or one for each replicate, as a list or as typed.
 
+    It goes to the batch's usual curve, unless `formulation` names another, or it has `conditions` of its own.
     Values that the day has already are replaced, added to, or asked about.
     """
 
@@ -44,11 +47,12 @@ class Point(Asked):
         Field(min_length=1, max_length=MAX_REPLICATES),
         BeforeValidator(_typed_values),
     ]
-    existing: adding.Existing = "replace"
+    existing: Existing = "replace"
+    conditions: dict[Name, str | float] = Field({})
 
 
 class Deletion(Asked):
-    """A batch, or only its points of one day."""
+    """A batch or one of its curves, or only one day's points. A day of a batch is one of its usual curve."""
 
     formulation: str
     time_days: float | None = None
@@ -86,6 +90,7 @@ class Change(Asked):
     cells: Cells | None = None
     delete_rows: Rows | None = None
     point: Point | None = None
+    roles: Annotated[dict[str, Role], Field(min_length=1)] | None = Field(None, description="By the columns' keys.")
     rename: Renaming | None = None
     delete: Deletion | None = None
     save_trial: Trials | None = None
@@ -112,10 +117,11 @@ def change_project(project_id: int, asked: Change, bench: Bench) -> Content:
 
     def apply(project: Project) -> Project:
         outcome = edit.apply(project)
-        if isinstance(outcome, Project):
-            return outcome
-        notes.extend(map(with_round_days, outcome.notes))
-        return outcome.project
+        after = Edited(outcome) if isinstance(outcome, Project) else outcome
+        known = project.experiment.cautions()
+        notes.extend(map(with_round_days, after.notes))
+        notes.extend(caution for caution in after.project.experiment.cautions() if caution not in known)
+        return after.project
 
     saved = bench.store.change(project_id, asked.revision, with_round_days(edit.description), apply)
     if asked.read and asked.read.columns is not None:
@@ -128,9 +134,14 @@ def _table_edit(asked: Change, bench: Workbench) -> _Edit | None:
     match asked:
         case Change(read=Reading() as reading):
             found = reading.understood(bench)
-            return _Edit(f"adding {found.label}", lambda old: adding.with_file(old, found, reading.into))
+            return _Edit(
+                f"adding {found.label}", lambda old: adding.with_experiment(old, found.measurements(), reading.into)
+            )
         case Change(recipes=list(recipes)):
-            return _Edit("saving recipes", lambda old: old.with_recipes(pd.DataFrame(recipes)))
+            sent = pd.DataFrame(recipes)
+            return _Edit("saving recipes", lambda old: adding.with_experiment(old, recipes_in(sent, old.experiment)))
+        case Change(roles=dict(roles)):
+            return _Edit("changing a role", lambda old: old.with_roles(roles))
         case Change(cells=Cells(table=table, rows=rows, keep=keep)):
             count = sum(len(row.cells) for row in rows)
             what = "a cell" if count == 1 else f"{count:,} cells"
@@ -138,16 +149,17 @@ def _table_edit(asked: Change, bench: Workbench) -> _Edit | None:
         case Change(delete_rows=Rows(table=table, rows=places)):
             what = "a row" if len(places) == 1 else f"{len(places):,} rows"
             return _Edit(f"deleting {what} of {TABLES[table]}", lambda old: editing.without_rows(old, table, places))
-        case Change(point=Point(formulation=batch, time_days=day, release_pct=values, existing=existing)):
+        case Change(point=Point(formulation=name, time_days=day, release_pct=values) as point):
             return _Edit(
-                f"adding day {day:g} of {batch}", lambda old: adding.with_typed_point(old, batch, day, values, existing)
+                f"adding day {day:g} of {name}",
+                lambda old: with_typed_point(old, name, day, values, point.existing, point.conditions),
             )
         case Change(rename=Renaming(formulation=batch, to=name, keep=keep)):
             return _Edit(f"renaming {batch}", lambda old: batches.renamed(old, batch, name, keep))
         case Change(delete=Deletion(formulation=batch, time_days=float(day))):
-            return _Edit(f"deleting day {day:g} of {batch}", lambda old: batches.without_day(old, batch, day))
+            return _Edit(f"deleting day {day:g} of {batch}", lambda old: batches.without(old, batch, day))
         case Change(delete=Deletion(formulation=batch)):
-            return _Edit(f"deleting {batch}", lambda old: batches.without_batch(old, batch))
+            return _Edit(f"deleting {batch}", lambda old: batches.without(old, batch))
     return None
 
 

@@ -10,6 +10,7 @@ from pydantic import Field
 import depotlab
 from depotlab.core.errors import DepotlabError, InputError, unknown_choice
 from depotlab.design import read_brief
+from depotlab.experiment import Experiment
 from depotlab.projects import Project, progress, rounds
 from depotlab.projects.predicting import usual_model
 from depotlab.projects.project import Basis
@@ -67,8 +68,7 @@ def _kept(project_name: str, proposal: Proposal) -> Kept:
         "Model": proposal.model_name,
         "Seed": proposal.seed,
         "Brief": proposal.brief,
-        "Formulations": proposal.recipes,
-        "Measured": proposal.release,
+        "Batches": proposal.learned_from,
         "depotlab version": proposal.version,
         "Made on": proposal.made_on,
     }
@@ -87,7 +87,7 @@ def kept_proposal(key: str, bench: Workbench) -> Kept | None:
 @router.post("/brief")
 def brief_file(asked: dict[str, Any]) -> Response:
     """A brief as the TOML file that `depotlab design` takes."""
-    return download(read_brief(with_headers_read(asked, [])).to_toml().encode(), "brief", "toml")
+    return download(read_brief(with_headers_read(asked, Experiment.of())).to_toml().encode(), "brief", "toml")
 
 
 @router.get("/projects/{project_id}/first-brief")
@@ -142,8 +142,7 @@ def project_progress(project_id: int, bench: Bench, form: Format = "view") -> An
     inputs = {
         "Project": project.name,
         "Brief": next(reversed(list(project.briefs.values())), None),
-        "Formulations": project.formulations(),
-        "Measured": project.measured(),
+        "Batches": project.experiment,
     }
     return shown(bench.results, progress.progress_of(project, bench.curve_model), form, inputs)
 
@@ -169,7 +168,7 @@ def round_outturn(project_id: int, number: int, bench: Bench, form: Format = "vi
         "Predicted on": proposal.made_on,
         "Model": proposal.model_name,
         "Brief": proposal.brief,
-        "Measured": project.measured(made.names.values()),
+        "Measured": project.experiment.only(made.names.values()).release,
     }
     return shown(bench.results, progress.outturn(project, made, proposal, advice), form, inputs, remarks=remarks)
 
@@ -183,11 +182,10 @@ def space(asked: Space, bench: Bench, form: Format = "view") -> Any:
     brief = project.briefs[asked.brief]
     basis = project.basis_of(asked.brief)
     batches = rounds.learned_from(project, brief, basis)
-    tables = {"Formulations": batches.formulations(), "Measured": batches.measured()}
     result = depotlab.design_space(
         brief,
-        tables["Formulations"],
-        tables["Measured"],
+        batches,
+        batches,
         [asked.first, asked.second],
         bench.curve_model(basis.model),
         around=asked.around,
@@ -195,4 +193,4 @@ def space(asked: Space, bench: Bench, form: Format = "view") -> Any:
         seed=asked.seed,
     )
     settings = {"Model": bench.model_name(basis.model), "Level": asked.level_pct / 100, "Seed": asked.seed}
-    return shown(bench.results, result, form, {"Project": project.name, **settings, "Brief": brief, **tables})
+    return shown(bench.results, result, form, {"Project": project.name, **settings, "Brief": brief, "Batches": batches})

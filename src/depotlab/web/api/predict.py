@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
+import pandas as pd
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
@@ -14,7 +15,10 @@ from depotlab.core.result import plain
 from depotlab.projects import Project
 from depotlab.projects.inputs import RecipeInput, polymer_choices, recipe_inputs, takes_drug
 from depotlab.projects.predicting import Question
+from depotlab.projects.project import stated
+from depotlab.projects.recipe_changes import with_figures
 from depotlab.projects.trials import Trial
+from depotlab.projects.typed_values import recipes_in
 from depotlab.web.bench import Bench, Workbench
 from depotlab.web.views import Asked, Cell, Format, Seed, View, shown
 
@@ -87,10 +91,19 @@ class Prediction(Trials):
         learn_from = set(self.learn_from)
         if not learn_from and self.leave_out is not None:
             learn_from = set(project.measured_batches) - set(self.leave_out)
-        question = Question.of(project, self.recipes or self.trial_recipes(bench, project), learn_from)
-        return _Read(
-            question, self.inputs(bench, project, Formulations=question.formulations, Measured=question.measured)
-        )
+        recipes = self._sent_recipes(project) if self.recipes else self.trial_recipes(bench, project)
+        question = Question.of(project, recipes, learn_from)
+        return _Read(question, self.inputs(bench, project, Batches=question.experiment))
+
+    def _sent_recipes(self, project: Project) -> list[dict[str, Any]]:
+        names = [str(recipe.get("formulation") or "") for recipe in self.recipes or ()]
+        if not all(names):
+            raise InputError("Each recipe needs a name.")
+        twice = [name for name in names if names.count(name) > 1]
+        if twice:
+            raise InputError(f'Two recipes are named "{twice[0]}". Give one another name.')
+        sent = recipes_in(pd.DataFrame(self.recipes).assign(formulation=names), project.experiment)
+        return [stated(recipe) for recipe in sent.batches.to_dict("records")]
 
 
 @dataclass(frozen=True)
@@ -112,7 +125,7 @@ def model_inputs(key: str, bench: Bench, project: int | None = None) -> Inputs:
 @router.post("/trial")
 def trial_recipe(asked: Trials, bench: Bench) -> dict[str, Cell]:
     """The recipe that a trial stands for, with every figure that follows from its edits."""
-    recipe: dict[str, Cell] = plain(asked.trial_recipes(bench, bench.project(asked.project))[0])
+    recipe: dict[str, Cell] = plain(with_figures(asked.trial_recipes(bench, bench.project(asked.project))[0]))
     return recipe
 
 
@@ -131,6 +144,6 @@ def explain(asked: Prediction, bench: Bench, form: Format = "view") -> Any:
     question = read.question
     model = bench.model(asked.model)
     result = depotlab.explain_prediction(
-        question.formulations, asked.times_days, question.measured, model, only=question.names[0], seed=asked.seed
+        question.experiment, asked.times_days, model=model, only=question.names[0], seed=asked.seed
     )
     return shown(bench.results, result, form, read.inputs)

@@ -6,15 +6,20 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
-from depotlab.core.curves import curves_of
+from depotlab.core.columns import Role
 from depotlab.core.errors import unknown_choice
-from depotlab.core.formulations import IDENTIFIERS, label_of
+from depotlab.core.formulations import IDENTIFIERS
 from depotlab.core.result import plain
+from depotlab.experiment.forms import DosageForm
+from depotlab.experiment.statuses import Status
 from depotlab.projects import Project
 from depotlab.projects.examples import Example, example_project
+from depotlab.projects.overview import overview_of, workbook_of
 from depotlab.projects.page_states import with_todays_names
 from depotlab.projects.predicting import usual_model
+from depotlab.projects.project import grades_in
 from depotlab.projects.sheets import Sheet, sheet_of
+from depotlab.report.words import in_words
 from depotlab.web.bench import Bench
 from depotlab.web.pages import PAGES
 from depotlab.web.views import Asked, Cell, Format, Name, View, download, shown
@@ -31,6 +36,38 @@ class Listed(BaseModel):
     deleted: bool
 
 
+class DescribedColumn(BaseModel):
+    """A column of the recipes, or a condition of the curves. `header` is as the user wrote it."""
+
+    key: str
+    label: str
+    header: str
+    unit: str
+    kind: str
+    role: Role
+    roles: list[Role]
+    """Those that it can be given."""
+
+    @classmethod
+    def of(cls, project: Project, key: str) -> "DescribedColumn":
+        """For a page."""
+        experiment = project.experiment
+        column = experiment.columns[key]
+        about = {"header": column.header, "unit": column.unit, "kind": column.kind}
+        return cls(
+            key=key, label=experiment.label(key), role=column.role, roles=experiment.possible_roles(key), **about
+        )
+
+
+class NamedCurve(BaseModel):
+    """One batch under one set of conditions. Its name stands wherever a measured batch's does."""
+
+    name: str
+    batch: str
+    is_accelerated: bool
+    days: list[float]
+
+
 class Content(BaseModel):
     """A project as last saved. Send its `revision` back with each change."""
 
@@ -42,9 +79,17 @@ class Content(BaseModel):
     """Why an earlier revision than the last is open, if one is."""
     simulated: bool
     batches: list[str]
+    """Those that have a recipe, or release in real time."""
     days: dict[str, list[float]]
-    """The days on which each measured batch was sampled."""
+    """The days of each batch's usual curve in real time."""
+    curves: list[NamedCurve]
     recipes: list[dict[str, Cell]]
+    """With the figures that are worked out."""
+    columns: list[DescribedColumn]
+    statuses: dict[str, Status]
+    dosage_form: DosageForm
+    cautions: list[str]
+    """What looks wrong in the recipes, and is used all the same."""
     labels: dict[str, str]
     """Of the recipes' columns, less those that only name things."""
     numeric: list[str]
@@ -64,7 +109,18 @@ class Content(BaseModel):
     @classmethod
     def of(cls, project: Project) -> "Content":
         """For a page."""
-        columns = project.recipes.columns.drop(list(IDENTIFIERS), errors="ignore")
+        experiment = project.experiment
+        inputs = experiment.figures.table.drop(columns=list(IDENTIFIERS), errors="ignore")
+        names = project.recipes["formulation"].tolist()
+        curves = [
+            NamedCurve(
+                name=name,
+                batch=curve.batch,
+                is_accelerated=curve in project.accelerated_curves,
+                days=curve.time_days.tolist(),
+            )
+            for name, curve in project.curves.items()
+        ]
         return cls(
             id=project.id,
             name=project.name,
@@ -72,17 +128,22 @@ class Content(BaseModel):
             undoable=project.undoable,
             damage=project.damage,
             simulated=project.simulated,
-            batches=project.batches,
-            days={name: curve.time_days.tolist() for name, curve in curves_of(project.release).items()},
-            recipes=plain(project.recipes),
-            labels={name: label_of(name) for name in columns},
-            numeric=list(project.recipes[columns].select_dtypes("number").columns),
-            grades=project.grades(),
+            batches=list(dict.fromkeys([*names, *project.usual_curves])),
+            days={batch: curve.time_days.tolist() for batch, curve in project.usual_curves.items()},
+            curves=curves,
+            recipes=plain(project.figures),
+            columns=[DescribedColumn.of(project, key) for key in experiment.columns],
+            statuses=dict(zip(names, experiment.statuses, strict=True)),
+            dosage_form=experiment.form,
+            cautions=[in_words(caution) for caution in experiment.cautions()],
+            labels={name: experiment.label(name) for name in inputs.columns},
+            numeric=list(inputs.select_dtypes("number").columns),
+            grades=grades_in(project.recipes),
             briefs=dict(project.briefs),
             bases={name: asdict(project.basis_of(name)) for name in project.briefs},
             rounds=[made.proposal for made in project.rounds],
-            accelerated=list(project.accelerated["formulation"].unique()),
-            plasma=list(project.plasma["formulation"].unique()),
+            accelerated=list(project.tables["accelerated"]["formulation"].unique()),
+            plasma=list(experiment.plasma["formulation"].unique()),
             correlation=project.correlation.model_dump(mode="json") if project.correlation else None,
         )
 
@@ -142,20 +203,21 @@ def set_deleted(project_id: int, deleted: bool, bench: Bench) -> None:
 
 @router.post("/{project_id}/curves", response_model=View)
 def project_curves(
-    project_id: int, bench: Bench, table: Literal["release", "accelerated", "plasma"] = "release", form: Format = "view"
+    project_id: int,
+    bench: Bench,
+    table: Literal["release", "accelerated", "plasma"] | None = None,
+    form: Format = "view",
 ) -> Any:
-    """A project's measured curves and recipes, or those of another `table`."""
+    """A project's recipes and all its curves, or only the curves of one `table`."""
     project = bench.store.load(project_id)
-    return shown(bench.results, project.overview(table), form, {"Project": project.name, "Revision": project.revision})
+    inputs = {"Project": project.name, "Revision": project.revision}
+    return shown(bench.results, overview_of(project, table), form, inputs)
 
 
 @router.get("/{project_id}/curve")
 def mean_curve(project_id: int, batch: str, bench: Bench) -> MeanCurve:
-    """One measured batch."""
-    project = bench.store.load(project_id)
-    if batch not in project.measured_batches:
-        raise unknown_choice("The batch", batch, project.measured_batches)
-    curve = curves_of(project.only([batch]).release)[batch]
+    """One curve by its name, or a batch's usual one."""
+    curve = bench.store.load(project_id).curve_named(batch)
     return MeanCurve(time_days=curve.time_days.tolist(), release_pct=curve.release_pct.tolist())
 
 
@@ -169,9 +231,9 @@ def sheet(
 
 @router.get("/{project_id}/workbook")
 def project_workbook(project_id: int, bench: Bench) -> Response:
-    """Its recipes, release and plasma levels, as a workbook that the command line reads."""
+    """Its recipes, roles, curves and plasma levels, as a workbook that the command line reads."""
     project = bench.store.load(project_id)
-    return download(project.workbook(), project.name, "xlsx")
+    return download(workbook_of(project), project.name, "xlsx")
 
 
 @router.get("/{project_id}/usual-model")

@@ -113,6 +113,6 @@ def read(asked: Preview, bench: Bench, form: Format = "view") -> Any:
     found = asked.understood(bench)
     if found.is_prediction:
         raise prediction_question(found.label)
-    notes = clashes(bench.project(asked.project), found, asked.into) if asked.project else []
+    notes = clashes(bench.project(asked.project), found.experiment, asked.into) if asked.project else []
     inputs = {"File": found.label, **asked.model_dump(exclude={"upload", "project", "into"})}
     return shown(bench.results, found, form, inputs, extra={"clashes": notes})

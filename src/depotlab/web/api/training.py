@@ -12,15 +12,16 @@ from pydantic import BaseModel, Field
 import depotlab
 from depotlab.core.errors import InputError
 from depotlab.core.result import Result
+from depotlab.experiment import Experiment
 from depotlab.model.card import ModelCard, read_card
 from depotlab.model.kinds import gives_curves
 from depotlab.projects import Project
 from depotlab.projects.evaluations import KeptEvaluation, evaluation_key
-from depotlab.projects.trainings import TrainingRecord
+from depotlab.projects.trainings import TrainingRecord, without_columns
 from depotlab.report.words import in_words
 from depotlab.web.bench import Bench
 from depotlab.web.jobs import Finished, Job, State
-from depotlab.web.views import Asked, Format, Seed, View, download, shown
+from depotlab.web.views import Asked, Format, Seed, View, download, recorded, shown
 
 router = APIRouter(prefix="/api")
 
@@ -40,9 +41,13 @@ class Training(Asked):
         """As `evaluate` or `train` takes them."""
         return self.model_dump(include={"seed", "kind", "split"} if self.evaluate else {"seed", "kind"})
 
-    def record(self, batches: Project) -> dict[str, object]:
+    def batches(self, project: Project) -> Experiment:
+        """Those to train on."""
+        return without_columns(project.leaving_out(self.leave_out), self.ignore)
+
+    def record(self, project: Project) -> dict[str, object]:
         """For a report."""
-        return {"Project": batches.name, **self.settings(), "Formulations": batches.recipes, "Release": batches.release}
+        return recorded({"Project": project.name, **self.settings(), "Batches": self.batches(project)})
 
 
 class Status(BaseModel):
@@ -70,9 +75,11 @@ class Stored(BaseModel):
 @router.post("/train")
 def train(asked: Training, bench: Bench) -> Status:
     """Start training or evaluating. The model or the evaluation is kept in the project file."""
-    batches = bench.store.load(asked.project).chosen(asked.leave_out).without_columns(asked.ignore)
-    if batches.recipes.empty or batches.release.empty:
+    project = bench.store.load(asked.project)
+    if project.recipes.empty or project.release.empty:
         raise InputError("Training needs recipes and their measured release. Add them on the Data page.")
+    project.chosen(asked.leave_out)
+    batches = asked.batches(project)
 
     def keep_evaluation(evaluation: Any, remarks: list[str]) -> Finished:
         key = evaluation_key(batches, asked.kind, asked.split, asked.seed)
@@ -80,24 +87,24 @@ def train(asked: Training, bench: Bench) -> Status:
         return Finished(evaluation)
 
     def keep_model(model: Any, remarks: list[str]) -> Finished:
-        model_id = bench.keep_model(batches.name, asked.kind, model, TrainingRecord(asked.record(batches), remarks))
-        return Finished(_named(read_card(bench.model_file(model_id)), batches.name), model_id)
+        model_id = bench.keep_model(project.name, asked.kind, model, TrainingRecord(asked.record(project), remarks))
+        return Finished(_named(read_card(bench.model_file(model_id)), project.name), model_id)
 
     function = depotlab.evaluate if asked.evaluate else depotlab.train
-    work = partial(function, batches.recipes, batches.release, **asked.settings())
+    work = partial(function, batches, batches, **asked.settings())
     finish = keep_evaluation if asked.evaluate else keep_model
-    key = bench.start(f"{batches.revision} {asked}", lambda: Job(work, asked.record(batches), finish))
+    key = bench.start(f"{project.revision} {asked}", lambda: Job(work, asked.record(project), finish))
     return job_status(key, bench)
 
 
 @router.post("/evaluation", response_model=View | None)
 def kept_evaluation(asked: Training, bench: Bench, form: Format = "view") -> Any:
     """The evaluation of these very batches and choices, if one was made. It starts no work."""
-    batches = bench.store.load(asked.project).leaving_out(asked.leave_out).without_columns(asked.ignore)
-    kept = bench.store.evaluation(evaluation_key(batches, asked.kind, asked.split, asked.seed))
+    project = bench.store.load(asked.project)
+    kept = bench.store.evaluation(evaluation_key(asked.batches(project), asked.kind, asked.split, asked.seed))
     if kept is None:
         return None
-    record = asked.model_copy(update={"evaluate": True}).record(batches)
+    record = asked.model_copy(update={"evaluate": True}).record(project)
     return _with_remarks(kept.evaluation, record, kept.remarks, form, bench)
 
 

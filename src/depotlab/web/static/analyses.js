@@ -1,14 +1,14 @@
 // The pages that are one form and one result. Each says what it needs, and what its lists hold.
 import { get } from "./api.js";
-import { $, $$, attempt, roundDay } from "./dom.js";
+import { $, $$, attempt, button, roundDay } from "./dom.js";
 import { choose, fill, firstLacking, follow, restore, unfoldFilled, values } from "./forms.js";
 import { modelOptions } from "./models.js";
-import { asOptions, change, loadPage, measuredBatches, projectPath, savePage, state, usualLabels, withProject } from "./project.js";
+import { asOptions, change, curves, daysOf, loadPage, measuredBatches, namesOf, projectPath, realTimeCurves, savePage, state, usualLabels, withProject } from "./project.js";
 import { Panel } from "./view.js";
 
 const measured = () => asOptions(measuredBatches());
 const dayOptions = (days = []) => days.filter((day) => day > 0).map((day) => [day, `Day ${roundDay(day)}`]);
-const numericColumns = ({ numeric, labels }) => numeric.map((name) => [name, labels[name]]);
+const curveOptions = () => asOptions(namesOf(curves()));
 let models = [];
 
 /** A brief's settings that take more than one value. */
@@ -22,24 +22,29 @@ function settingsOf(project, { brief }) {
 const PAGES = {
   fit: {
     isReady: () => measuredBatches().length > 0,
-    lists: { batch: () => [...measured(), ["", "All batches"]] },
+    lists: { batch: () => [...curveOptions(), ["", "All batches"]] },
   },
   compare: {
-    isReady: () => measuredBatches().length > 1,
+    isReady: () => curves().length > 1,
     lists: {
-      reference: measured,
-      pooled: (_, { reference }) => measured().filter(([name]) => name !== reference),
-      test: (_, { reference, pooled }) => [["", "All the others"], ...measured().filter(([name]) => name !== reference && !pooled.includes(name))],
-      skipped_days: (project, { reference }) => dayOptions(project.days[reference]),
+      reference: curveOptions,
+      pooled: (_, { reference }) => curveOptions().filter(([name]) => name !== reference),
+      test: (_, { reference, pooled }) => [["", "All the others"], ...curveOptions().filter(([name]) => name !== reference && !pooled.includes(name))],
+      skipped_days: (_, { reference }) => dayOptions(daysOf(reference)),
     },
-    body: ({ skipped_days, ...given }, project) => {
-      const kept = project.days[given.reference].filter((day) => day > 0 && !skipped_days.includes(day));
+    first: () => ({ reference: realTimeCurves()[0]?.name }),
+    body: ({ skipped_days, ...given }) => {
+      const kept = daysOf(given.reference).filter((day) => day > 0 && !skipped_days.includes(day));
       return { ...given, times_days: skipped_days.length ? kept : undefined };
     },
   },
   effects: {
     isReady: (project) => measuredBatches().length > 0 && project.recipes.length > 0,
-    lists: { leave_out: measured, outcomes: numericColumns, use: numericColumns },
+    lists: { leave_out: measured },
+    describe: ({ columns }) => {
+      const named = (wanted) => columns.filter(({ role }) => role === wanted).map(({ label }) => label).join(", ") || "none";
+      $("#roles-used").textContent = `Settings: ${named("setting")}. Outcomes: ${named("outcome")}.`;
+    },
   },
   space: {
     isReady: (project) => Object.keys(project.briefs).length > 0,
@@ -51,12 +56,12 @@ const PAGES = {
     },
     lacking: ({ second }) => !second && "That brief varies fewer than two settings. Let more vary, and propose again.",
   },
-  accelerate: { isReady: (project) => measuredBatches().length > 0 && project.accelerated.length > 0 },
+  accelerate: { isReady: (project) => realTimeCurves().length > 0 && project.accelerated.length > 0 },
   spec: {
     isReady: () => measuredBatches().length > 0,
     lists: {
       leave_out: measured,
-      times_days: (project, { leave_out }) => dayOptions(project.days[measuredBatches().find((name) => !leave_out.includes(name))]),
+      times_days: (_, { leave_out }) => dayOptions(daysOf(measuredBatches().find((name) => !leave_out.includes(name)))),
     },
     keep: async (view, project) => {
       const { brief } = await get(`${projectPath()}/first-brief`);
@@ -77,7 +82,7 @@ const PAGES = {
   },
   plasma: {
     isReady: (project) => project.batches.length > 0,
-    lists: { batch: (project) => asOptions(project.batches), model: () => models },
+    lists: { batch: (project) => asOptions([...new Set([...project.batches, ...namesOf(realTimeCurves())])]), model: () => models },
     first: async () => ({ model: await get(`${projectPath()}/usual-model`) }),
     body: ({ body, ...given }) => ({ ...given, body: given.use_correlation ? undefined : body }),
     lacking: ({ use_correlation, body }) => !use_correlation && !body && "Give the drug’s clearance and half-life.",
@@ -89,6 +94,9 @@ const page = PAGES[name];
 const form = $("#inputs");
 const panel = new Panel($("#outcome"), { open: 2 });
 let view;
+/** The answers to a job's questions, such as which analyte is meant. */
+let conditions = {};
+const keepPage = () => savePage({ ...values(form), conditions });
 
 function fillLists(chosen) {
   for (const [list, options] of Object.entries(page.lists ?? {})) {
@@ -98,7 +106,32 @@ function fillLists(chosen) {
   }
 }
 
+function answer(given) {
+  conditions = given;
+  keepPage();
+  return run();
+}
+
+function showConditions() {
+  const chip = ([key, value]) => {
+    const { [key]: _, ...others } = conditions;
+    const text = `${usualLabels()[key] ?? key}: ${value}`;
+    return Object.assign(button(`${text} ×`, attempt(() => answer(others)), "chip"), { ariaLabel: `Remove ${text}` });
+  };
+  $("#conditions").replaceChildren(...Object.entries(conditions).map(chip));
+}
+
+/** Choices read "key=value". */
+function askAbout({ message, option, choices }) {
+  if (option !== "conditions") return false;
+  panel.fail(message, "notice");
+  const offer = ([, key, value]) => button(value, attempt(() => answer({ ...conditions, [key]: value })));
+  $("#conditions").append(...choices.map((choice) => offer(choice.match(/^(.*?)=(.*)$/))));
+  return true;
+}
+
 async function run() {
+  showConditions();
   const given = values(form);
   for (const part of $$("[data-unless]")) part.hidden = [given[part.dataset.unless]].flat().some(Boolean);
   const empty = firstLacking(form);
@@ -106,14 +139,15 @@ async function run() {
   const keep = $("#keep") ?? {};
   keep.hidden = true;
   if (lacking) return panel.fail(lacking, "notice");
-  view = await panel.show(name, { project: state.project.id, ...(page.body?.(given, state.project) ?? given) });
+  const answers = Object.keys(conditions).length ? { conditions } : {};
+  view = await panel.show(name, { project: state.project.id, ...answers, ...(page.body?.(given) ?? given) }, { onProblem: askAbout });
   if (!view) return undefined;
   return Object.assign(keep, { hidden: false, disabled: Boolean(view.extra.is_kept) });
 }
 
 follow([form], () => {
   fillLists();
-  savePage(values(form));
+  keepPage();
   run();
 });
 if (page.keep) $("#keep").onclick = attempt(() => page.keep(view, state.project));
@@ -128,6 +162,8 @@ withProject(async (project) => {
   const saved = await loadPage();
   if (page.lists?.model) models = await modelOptions();
   restore(form, saved);
+  conditions = saved?.conditions ?? {};
+  page.describe?.(project);
   fillLists(saved ? { ...saved, isSaved: true } : await page.first?.(project));
   for (const part of $$("[data-with-correlation]")) {
     part.hidden = !project.correlation;

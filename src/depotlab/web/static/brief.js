@@ -1,7 +1,7 @@
 // The Design page's form as a brief, and back.
 import { $, $$, button, element, numberInput } from "./dom.js";
 import { fill, setValue, valueAt, valueOf, values } from "./forms.js";
-import { asOptions, measuredBatches, state, usualLabels } from "./project.js";
+import { asOptions, namesOf, realTimeCurves, state, usualLabels } from "./project.js";
 
 const form = $("#brief");
 const WINDOW_FIELDS = { day: "Day", min_pct: "From (%)", max_pct: "To (%)" };
@@ -9,7 +9,7 @@ const WINDOW_FIELDS = { day: "Day", min_pct: "From (%)", max_pct: "To (%)" };
 let loaded = {};
 
 const changed = () => form.dispatchEvent(new Event("input", { bubbles: true }));
-const labelOf = (column) => usualLabels()[column] ?? column;
+const labelOf = (column) => (Object.hasOwn(state.project?.labels ?? {}, column) ? state.project.labels : usualLabels())[column] ?? column;
 /** The columns that a goal can be on. */
 const measurable = () => [...new Set([...JSON.parse(document.body.dataset.outcomes), ...(state.project?.numeric ?? [])])];
 
@@ -138,7 +138,7 @@ export function showBrief(given, offered) {
   loaded = { batches: 4, ...given };
   const { polymer: shelf = [], ...vary } = loaded.vary ?? {};
   const noReference = loaded.reference?.days?.length ? "The brief’s own curve" : "None";
-  fill(form.elements["reference.formulation"], [["", noReference], ...asOptions(measuredBatches())]);
+  fill(form.elements["reference.formulation"], [["", noReference], ...asOptions(namesOf(realTimeCurves()))]);
   for (const control of $$("[data-of-brief] [name]", form)) setValue(control, valueAt(loaded, control.name));
   setWindows(loaded.window ?? []);
   $("#goals").replaceChildren();

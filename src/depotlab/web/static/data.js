@@ -1,22 +1,20 @@
-import { download } from "./api.js";
-import { $, $$, attempt, roundDay } from "./dom.js";
+import { $, $$, attempt, element, roundDay, say } from "./dom.js";
 import { choose, fill, restore, values } from "./forms.js";
-import { asOptions, change, isMeasured, loadPage, measuredBatches, projectPath, savePage, state, withProject } from "./project.js";
+import { allBatches, asOptions, change, curves, loadPage, namesOf, projectPath, realTimeCurves, savePage, state, withProject } from "./project.js";
 import { isReading, onReading, readAgain } from "./reading.js";
 import { showSheet } from "./sheet.js";
 import { Panel } from "./view.js";
 
 const WHOLE_BATCH = "all";
-const curves = new Panel($("#curves"), { open: 1 });
+const overview = new Panel($("#curves"), { open: 1 });
 const point = $("#point").elements;
 const batchToChange = $("#relabel select");
 const tabs = $$("#tabs button");
 const address = new URLSearchParams(location.search);
-/** "curves", or the table that is being edited. */
+/** "curves", "columns", or the table that is being edited. */
 let tab = "curves";
 
-const daysOf = (name) => (isMeasured(name) ? state.project.days[name] : []);
-const hasTable = (name) => !["accelerated", "plasma"].includes(name) || state.project?.[name].length > 0;
+const hasTable = (name) => !["accelerated", "plasma", "columns"].includes(name) || state.project?.[name].length > 0;
 const isFilled = () => ["batches", "accelerated", "plasma"].some((name) => state.project?.[name].length > 0);
 
 /** One of three things fills the page: a file being read, the project, or the welcome. */
@@ -31,14 +29,28 @@ function showTab(isAnotherProject = false) {
   if (!hasTable(tab)) tab = "curves";
   for (const item of tabs) Object.assign(item, { hidden: !hasTable(item.value), ariaPressed: String(item.value === tab) });
   arrange();
-  $("#sheet").hidden = tab === "curves";
-  const drawn = tab === "curves" ? "release" : tab;
-  $("#curves").hidden = ["recipes", "release"].includes(tab);
+  $("#sheet").hidden = ["curves", "columns"].includes(tab);
+  $("#described").hidden = tab !== "columns";
+  $("#curves").hidden = ["recipes", "release", "columns"].includes(tab);
   const shown = [];
   if (!$("#sheet").hidden) shown.push(showSheet(tab, isAnotherProject));
-  if (drawn === "release" && !state.project?.batches.length) curves.clear();
-  else if (!$("#curves").hidden) shown.push(curves.show(`${projectPath()}/curves?table=${drawn}`));
+  if (tab === "curves" && !allBatches().length) overview.clear();
+  else if (!$("#curves").hidden) shown.push(overview.show(`${projectPath()}/curves${tab === "curves" ? "" : `?table=${tab}`}`));
   return Promise.all(shown);
+}
+
+function columnRow({ key, label, header, unit, kind, role, roles }) {
+  const list = element("select", { ariaLabel: `Role of ${label}`, disabled: roles.length < 2 });
+  fill(list, asOptions(roles));
+  list.value = role;
+  list.onchange = attempt(() => change({ roles: { [key]: list.value } }, `Saved the role of ${label}: ${list.value}.`).finally(listColumns));
+  return element("tr", {}, ...[header === key ? label : header, label, unit, kind, list].map((content) => element("td", {}, content)));
+}
+
+function listColumns() {
+  const focused = document.activeElement.closest("#described tr")?.sectionRowIndex;
+  $("#described tbody").replaceChildren(...(state.project?.columns ?? []).map(columnRow));
+  $$("#described select")[focused]?.focus();
 }
 
 /** A point that is typed and not yet added is kept with the page. */
@@ -52,19 +64,26 @@ function openTab(name) {
 
 /** Nothing is chosen at first, so that a second press deletes nothing more. */
 function listDays() {
-  const each = daysOf(batchToChange.value).map((day) => [day, `Only day ${roundDay(day)}`]);
-  fill($("#delete select"), [["", "Choose what"], [WHOLE_BATCH, "The whole batch"], ...each]);
+  const own = curves().filter(({ batch }) => batch === batchToChange.value);
+  const parts = own.flatMap(({ name, batch, days }) => {
+    const isNamed = name !== batch;
+    const each = days.map((day) => [JSON.stringify([name, day]), `Only day ${roundDay(day)}${isNamed ? ` of ${name}` : ""}`]);
+    return isNamed ? [[JSON.stringify([name]), `Only the curve ${name}`], ...each] : each;
+  });
+  fill($("#delete select"), [["", "Choose what"], [WHOLE_BATCH, "The whole batch"], ...parts]);
   $("#delete select").value = "";
 }
 
+/** Each curve can take a point, and so can each batch that has none in real time. */
 function listBatches(isAnotherProject) {
-  const batches = state.project?.batches ?? [];
-  const lastDay = (name) => daysOf(name).at(-1);
+  const sampled = new Set(realTimeCurves().map(({ batch }) => batch));
+  const unsampled = allBatches().filter((name) => !sampled.has(name));
   const hadNone = !point.formulation.options.length;
-  fill(point.formulation, batches.map((name) => [name, `${name} (${isMeasured(name) ? `to day ${roundDay(lastDay(name))}` : "no points"})`]));
+  const options = curves().map(({ name, days }) => [name, `${name} (to day ${roundDay(days.at(-1))})`]);
+  fill(point.formulation, [...options, ...unsampled.map((name) => [name, `${name} (no points)`])]);
   // The youngest study is the likeliest to get today's point.
-  if (isAnotherProject || hadNone) choose(point.formulation, measuredBatches().toSorted((a, b) => lastDay(a) - lastDay(b))[0]);
-  fill(batchToChange, asOptions(batches));
+  if (isAnotherProject || hadNone) choose(point.formulation, realTimeCurves().toSorted((a, b) => a.days.at(-1) - b.days.at(-1))[0]?.name);
+  fill(batchToChange, asOptions(allBatches()));
   listDays();
 }
 
@@ -79,15 +98,13 @@ $("#point").oninput = keepPage;
 batchToChange.onchange = listDays;
 $("#delete").onsubmit = attempt(({ target }) => {
   const { what } = values(target);
-  const formulation = batchToChange.value;
-  const time_days = what === WHOLE_BATCH ? undefined : Number(what);
-  return change({ delete: { formulation, time_days } }, `Deleted ${what === WHOLE_BATCH ? "" : `day ${roundDay(time_days)} of `}${formulation}.`);
+  const [formulation, time_days] = what === WHOLE_BATCH ? [batchToChange.value] : JSON.parse(what);
+  return change({ delete: { formulation, time_days } }, `Deleted ${time_days === undefined ? "" : `day ${roundDay(time_days)} of `}${formulation}.`);
 });
 $("#relabel").onsubmit = attempt(async ({ target }) => {
   if (await change({ rename: values(target) }, "Renamed.")) target.elements.to.value = "";
 });
 for (const item of tabs) item.onclick = attempt(() => openTab(item.value));
-$("#export-accelerated").onclick = attempt(() => download(`${projectPath()}/curves?table=accelerated&as=xlsx`));
 $("#type").onclick = attempt(() => openTab("recipes"));
 choose($("#into"), address.get("into") ?? undefined);
 onReading((wasSaved) => {
@@ -102,13 +119,14 @@ onReading((wasSaved) => {
 withProject(async (project, isAnother) => {
   const saved = isAnother ? await loadPage() : undefined;
   if (isAnother) {
-    tab = saved?.tab ?? "curves";
+    tab = address.get("tab") === "columns" ? "columns" : (saved?.tab ?? "curves");
     $("#point").reset();
   }
   listBatches(isAnother);
-  if (project?.batches.includes(saved?.point?.formulation)) restore($("#point"), saved.point);
+  if ([...allBatches(), ...namesOf(curves())].includes(saved?.point?.formulation)) restore($("#point"), saved.point);
   $("#export").href = `/api/${projectPath()}/workbook`;
-  $("#export-accelerated").hidden = !hasTable("accelerated");
+  listColumns();
+  say($("#cautions"), project?.cautions.join(" ") ?? "");
   readAgain();
   await showTab(isAnother);
 });

@@ -4,7 +4,7 @@ import { brief, setWindows, showBrief, windows } from "./brief.js";
 import { $, attempt, latestOnly, toast } from "./dom.js";
 import { choose, fill, reveal, valueOf } from "./forms.js";
 import { availableModel, modelInAddress, modelOptions } from "./models.js";
-import { asOptions, change, isMeasured, loadPage, measuredBatches, projectPath, savePage, state, withProject } from "./project.js";
+import { allBatches, asOptions, change, daysOf, loadPage, measuredBatches, projectPath, savePage, state, withProject } from "./project.js";
 import { drawTarget } from "./target.js";
 import { Panel } from "./view.js";
 
@@ -37,7 +37,7 @@ const redraw = latestOnly(async () => {
   const written = brief();
   const batch = written.reference?.formulation;
   const points = written.reference?.days && { time_days: written.reference.days, release_pct: written.reference.release_pct };
-  const reference = isMeasured(batch) ? await get(`${projectPath()}/curve?batch=${encodeURIComponent(batch)}`) : points;
+  const reference = daysOf(batch).length ? await get(`${projectPath()}/curve?batch=${encodeURIComponent(batch)}`) : points;
   $("#keep").hidden = !proposal || state.project.rounds.includes(proposal.number);
   await drawTarget(written, proposal?.view.charts[0].data ?? measured, reference);
 });
@@ -129,7 +129,7 @@ $("#keep").onclick = attempt(() => change({ round: proposal.number }, "Added the
 
 withProject(async (project, isAnother) => {
   const names = Object.keys(project?.briefs ?? {});
-  const curves = measuredBatches().length ? post(`${projectPath()}/curves`) : undefined;
+  const curves = measuredBatches().length ? post(`${projectPath()}/curves?table=release`) : undefined;
   first = await get(`${projectPath()}/first-brief`);
   if (isAnother) {
     draft = await loadPage();
@@ -138,9 +138,9 @@ withProject(async (project, isAnother) => {
   }
   fill(fields.saved, asOptions(names));
   fields.saved.parentElement.hidden = !names.length;
-  fill(batches, asOptions(project?.batches ?? []));
+  fill(batches, asOptions(allBatches()));
   $("#no-batches").hidden = measuredBatches().length > 0;
-  measured = (await curves)?.charts[0].data ?? [];
+  measured = (await curves)?.charts[0]?.data ?? [];
 
   if (editCountAtProposal !== undefined && editCountAtProposal !== editCount) return edited();
   if (draft?.of && draft.of !== savedBriefs()) {

@@ -2,7 +2,7 @@
 import { post } from "./api.js";
 import { $, attempt, button, element, toast } from "./dom.js";
 import { values } from "./forms.js";
-import { create, open, projectPath, state, withProject } from "./project.js";
+import { allBatches, create, open, projectPath, state, withProject } from "./project.js";
 import { Panel } from "./view.js";
 
 const today = new Panel($("#today"), { open: 2 });
@@ -51,6 +51,6 @@ withProject((project) => {
   $("#export").href = `/api/${projectPath()}/workbook`;
   const rounds = project?.rounds ?? [];
   $("#rounds").replaceChildren(...rounds.map((proposal, at) => roundCard(proposal, at + 1, at === rounds.length - 1)).reverse());
-  $("#no-rounds").hidden = rounds.length > 0 || !project?.batches.length;
-  return project?.batches.length ? today.show(`${projectPath()}/progress`) : today.clear();
+  $("#no-rounds").hidden = rounds.length > 0 || !allBatches().length;
+  return allBatches().length ? today.show(`${projectPath()}/progress`) : today.clear();
 });

@@ -22,7 +22,7 @@ const pagePath = () => `${projectPath()}/pages/${document.body.dataset.page}`;
 
 function announce(project) {
   state.project = project;
-  const has = { project: Boolean(project), batches: Boolean(project?.batches.length) };
+  const has = { project: Boolean(project), batches: allBatches().length > 0 };
   for (const item of $$("[data-needs]")) item.hidden = !has[item.dataset.needs];
   Object.assign($("#undo"), { hidden: !project?.undoable, title: `Undo ${project?.undoable}`, ariaLabel: `Undo ${project?.undoable}` });
   say($("#damage"), project?.damage ?? "");
@@ -154,8 +154,14 @@ addEventListener("pagehide", () => unsavedPage && putSurely(unsavedPage.path, un
 // A page that the browser kept for Back may be of an earlier revision.
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
-export const isMeasured = (name) => Object.hasOwn(state.project?.days ?? {}, name);
-export const measuredBatches = () => state.project?.batches.filter(isMeasured) ?? [];
+/** A batch has a curve for each set of conditions that it was tested under. */
+export const curves = () => state.project?.curves ?? [];
+export const realTimeCurves = () => curves().filter((curve) => !curve.is_accelerated);
+export const measuredBatches = () => [...new Set(curves().map(({ batch }) => batch))];
+export const allBatches = () => [...new Set([...(state.project?.batches ?? []), ...measuredBatches()])];
+/** Of a curve, or of a batch's usual one. */
+export const daysOf = (name) => curves().find((curve) => curve.name === name)?.days ?? (Object.hasOwn(state.project?.days ?? {}, name) ? state.project.days[name] : []);
+export const namesOf = (items) => items.map(({ name }) => name);
 /** Of the columns that depotlab knows, whether or not a project has them. */
 export const usualLabels = () => JSON.parse(document.body.dataset.labels);
 export const asOptions = (names) => names.map((name) => [name]);

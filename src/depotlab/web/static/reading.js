@@ -10,7 +10,9 @@ const WORDS = {
   ...{ s: "seconds", min: "minutes", h: "hours", d: "days", wk: "weeks", mo: "months" },
   ...{ first: "count from each batch’s first sample", all: "all of them", point: "1.5 is one and a half", comma: "1,5 is one and a half" },
   ...{ remaining: "the drug remaining", "per-sample": "each sample’s own", cumulative: "totals so far" },
+  ...{ medium: "the release medium", plasma: "plasma levels" },
 };
+const wordsFor = (option, choice) => (option === "first_day" ? `the start is day ${choice}` : Object.hasOwn(WORDS, choice) ? WORDS[choice] : choice);
 const preview = new Panel($("#preview"), { open: 2 });
 /** The upload that is being looked at with the answers so far, and a name for a project made of it. */
 let reading;
@@ -39,7 +41,7 @@ function askAbout({ message, option, choices }) {
   }
   const settle = (answer, name = option) => read({ ...reading, [name]: answer });
   const explain = ({ header, meaning, words }) => button(words, () => settle({ ...reading.columns, [header]: meaning }));
-  const choose = (choice) => button(Object.hasOwn(WORDS, choice) ? WORDS[choice] : choice, () => settle(choice));
+  const choose = (choice) => button(wordsFor(option, choice), () => settle(choice));
   const buttons = option === "columns" ? choices.map(choiceOf).map(explain) : choices.map(choose);
   const [aside, unit] = message.match(/ \(--time-unit (\w+)\)/) ?? [""];
   if (unit) buttons.push(button(`${WORDS[unit]} elapsed`, () => settle(unit, "time_unit")));
@@ -54,7 +56,7 @@ function askAbout({ message, option, choices }) {
 }
 
 const hasAnswers = ({ upload: _, columns = {}, ...others }) => Object.keys(columns).length > 0 || Object.values(others).some(Boolean);
-const withTable = (options) => ({ ...options, into: $("#into").value });
+const withTable = (options) => ({ ...options, ...($("#into").value === "plasma" ? { concentrations: "plasma" } : { into: $("#into").value }) });
 
 async function read(options) {
   reading = options;

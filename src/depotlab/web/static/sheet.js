@@ -61,13 +61,15 @@ function arrange(parent, children) {
   children.forEach((child, place) => parent.children[place] === child || parent.insertBefore(child, parent.children[place] ?? null));
 }
 
-function drawRow(row, { row: key = NEW_ROW, cells = [] } = {}, labels) {
+function drawRow(row, { row: key = NEW_ROW, cells = [], name: owner, derived = [] } = {}, labels) {
   Object.assign(row, { key, saved: JSON.stringify(cells) });
-  const name = key === NEW_ROW ? "a new row" : table === "recipes" ? cells[0] : `${cells[0]}, day ${cells[1]}`;
+  const name = key === NEW_ROW ? "a new row" : table === "recipes" ? owner : `${owner}, day ${cells[1]}`;
   const shown = new Map(inputsOf(row).map((input) => [input.column, input.parentElement]));
   const boxes = columns().map((column) => shown.get(column) ?? element("td", {}, element("input", { column, autocomplete: "off", spellcheck: false })));
   boxes.forEach(({ firstChild: input }, at) => {
     input.ariaLabel = `${labels[at]} of ${name}`;
+    const isDerived = derived.includes(input.column);
+    Object.assign(input, { className: isDerived ? "derived" : "", title: isDerived ? "Worked out from the other columns" : "" });
     input.placeholder = key === NEW_ROW && at === 0 ? "New row" : "";
     // What is being typed, or waits its turn to be saved, stays on show.
     if (input.isWaiting || isTyped(input) || input.value === (cells[at] ?? "")) return;
@@ -102,7 +104,18 @@ function describe(isLastPage) {
   for (const pager of $$("[data-repeats]", box)) pager.hidden = sheet.found <= PAGE_ROWS;
   $("#earlier-rows").disabled = sheet.start === 0;
   $("#later-rows").disabled = $("#last-rows").disabled = isLastPage;
-  $("#column").hidden = table !== "recipes";
+  $("#column").hidden = table === "plasma";
+  $("#column input").placeholder = `Such as ${table === "recipes" ? "Stirring (rpm)" : "Medium pH"}`;
+  $("#derived").hidden = !sheet.rows.some(({ derived }) => derived.length);
+}
+
+/** A column stays in its place when its figure goes from worked out to given, or back. */
+function inShownOrder(page) {
+  const isSame = body.rows.length > 0 && page.columns.length === sheet.columns.length;
+  const places = isSame ? sheet.columns.map((column) => page.columns.indexOf(column)) : [-1];
+  if (places.includes(-1)) return page;
+  const ordered = (items) => places.map((at) => items[at]);
+  return { ...page, columns: sheet.columns, labels: ordered(page.labels), rows: page.rows.map((row) => ({ ...row, cells: ordered(row.cells) })) };
 }
 
 const refresh = latestOnly(async () => {
@@ -110,9 +123,9 @@ const refresh = latestOnly(async () => {
   const asked = table;
   const page = await fetchPage(start).finally(() => (box.ariaBusy = "false"));
   if (asked !== table) return;
-  sheet = page;
+  sheet = inShownOrder(page);
   start = sheet.start;
-  addedColumns = addedColumns.filter((name) => !sheet.columns.includes(name));
+  addedColumns = addedColumns.filter((name) => ![...sheet.columns, ...sheet.labels].includes(name));
   draw();
 });
 

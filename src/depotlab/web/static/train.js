@@ -61,7 +61,8 @@ form.onsubmit = attempt(({ submitter }) => {
 withProject(async (project) => {
   const [saved] = await Promise.all([loadPage(), listKept()]);
   fill($("[name=leave_out]"), asOptions(measuredBatches()));
-  fill($("[name=ignore]"), Object.entries(project?.labels ?? {}));
+  const isRecord = (name) => project.columns.some(({ key, role }) => key === name && role === "record");
+  fill($("[name=ignore]"), Object.entries(project?.labels ?? {}).filter(([name]) => !isRecord(name)));
   restore(form, saved);
   unfoldFilled(form);
   reveal();
