@@ -13,7 +13,7 @@ const WORDS = {
   ...{ medium: "the release medium", plasma: "plasma levels" },
 };
 const wordsFor = (option, choice) => (option === "first_day" ? `the start is day ${choice}` : Object.hasOwn(WORDS, choice) ? WORDS[choice] : choice);
-const preview = new Panel($("#preview"), { open: 2 });
+const preview = new Panel($("#preview"), { open: 4 });
 /** The upload that is being looked at with the answers so far, and a name for a project made of it. */
 let reading;
 let source;
