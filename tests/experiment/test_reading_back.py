@@ -54,7 +54,7 @@ CONDITIONS = {
     "Medium": ["PBS", "water", "PBS + 0.5% SDS"],
     "Shaking (rpm)": [50.0, 100.0, 12.5],
 }
-NAMES = ["A", "F1", "Lot 7", "007", "12", "Größe-β", "-20 C", "B / 2"]
+NAMES = ["A", "F1", "Lot 7", "007", "12", "Größe-β", "-20 C", "B/2"]
 
 
 @st.composite
@@ -118,3 +118,11 @@ def test_every_label_is_a_header_of_its_column(key):
     value = (QUANTITIES[key].low + QUANTITIES[key].high) / 2 if key in QUANTITIES else "CCO"
     table = depotlab.read_formulations(pd.DataFrame({"Formulation": ["A"], "Stir": 900, label_of(key): value}))
     assert table[key].tolist() == [value]
+
+
+def test_a_round_that_is_copied_from_the_screen_gives_its_settings(examples):
+    design = depotlab.design_batches(examples / "programme.toml")
+    copied = depotlab.read_experiment(Source(csv_bytes(design.summary().tables["Make these next"]), "copied.csv"))
+    settings = copied.keys(Role.SETTING)
+    assert {"polymer", "drug_polymer_ratio", "stir_rpm", "polymer_conc_pct"} <= set(settings)
+    assert_same_table(copied.batches[settings], design.to_frame()[settings])

@@ -25,7 +25,7 @@ _WHO_AND_WHEN = re.compile(
     r"\b(date|datum|dated|timestamp|operator|analyst|technician|scientist|chemist|person|initials|author|by|order"
     r"|notes?|comments?|remarks?|status|probability)$"
     r"|^(date|operator|analyst|notes?|comments?|unnamed)\b|\b(lot|notebook|eln)\b|^(made|prepared) on$"
-    r"|^(run ?order|std ?order|round|page|row|index|blocks?)$"
+    r"|^(run ?order|std ?order|round|page|row|index|blocks?|why)$"
 )
 # "Needle ID" and "Cycle number" end in the same way, so what is counted decides.
 _COUNTED = re.compile(r"(?P<thing>.*?) ?\b(id|no|nr|number|code)")

@@ -22,7 +22,9 @@ from depotlab.tables.recipes.run_sheets import run_order_column
 from depotlab.tables.remarks import Remarks
 from depotlab.tables.source import column_question
 
-_MEASUREMENT = re.compile(r"(cum\w*\.? )?(drug )?released?|sd|std ?dev|lower|upper|pass_probability", re.I)
+_MEASUREMENT = re.compile(
+    r"(cum\w*\.? )?(drug )?released?|sd|std ?dev|lower|upper|pass_probability|chance of passing", re.I
+)
 _OF_NO_RECIPE = ("formulation", "time", "replicate", "notes")
 _KEPT_AS_OWN = (*_OF_NO_RECIPE, "dose_mg", "vessel_ml", "sample_ml", *INDIRECT_INPUTS)
 _INPUT_OF_RATIO = {
