@@ -138,7 +138,7 @@ TEXTS = {
 }
 
 
-@pytest.mark.parametrize("key", sorted({*QUANTITIES, *TEXT_LABELS} - {"formulation", "measurements", "storage_months"}))
+@pytest.mark.parametrize("key", sorted({*QUANTITIES, *TEXT_LABELS} - {"formulation", "measurements"}))
 def test_a_label_that_is_typed_or_pasted_as_a_header_is_its_column(key):
     """Storage is a column of the points, which the next test covers."""
     project = project_of({"Batch": ["A"], "Stirring (rpm)": 900})

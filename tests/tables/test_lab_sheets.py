@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from depotlab import Source, read_formulations, read_release
+from depotlab.papers.datasets.published import load_published
 from depotlab.tables import AmbiguityError
 
 pytestmark = pytest.mark.filterwarnings("ignore::depotlab.core.errors.ReadingWarning")
@@ -50,7 +51,10 @@ def test_fractions_under_a_percent_header_get_a_question_and_then_read(public_da
 def test_the_published_workbook_reads_as_it_is(public_data):
     folder = public_data / "bao2025"
     recipes, tidy = read_formulations(folder / "mp_dataset_initial.xlsx"), pd.read_csv(folder / "formulations.csv")
-    for column in ["polymer_mw_kda", "drug_polymer_ratio", "particle_size_um", "loading_pct", "enhancer_pct"]:
+    assert recipes.polymer_mw_kda.isna().sum() == 4
+    weights = load_published("bao2025", folder / "mp_dataset_initial.xlsx")[0].polymer_mw_kda
+    np.testing.assert_allclose(weights, tidy.polymer_mw_kda, rtol=1e-5)
+    for column in ["drug_polymer_ratio", "particle_size_um", "loading_pct", "enhancer_pct"]:
         np.testing.assert_allclose(recipes[column], tidy[column], rtol=1e-5)
     np.testing.assert_allclose(recipes.lactide_pct, tidy.lactide_pct, atol=0.1)
     assert recipes.study.nunique() == 113

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 import pandas as pd
 
@@ -9,9 +10,10 @@ from depotlab.core.columns import Role, texts_of
 from depotlab.core.result import listed
 from depotlab.experiment.experiment import Experiment
 from depotlab.experiment.understood import Understood
-from depotlab.tables import Source, TableSource, as_source, read_plasma, settled
+from depotlab.tables import Source, TableSource, as_source, settled
 from depotlab.tables.headers.glossary import Meaning
-from depotlab.tables.reader import Contents, contents_of, pass_on, recipes_in, release_in
+from depotlab.tables.headers.units import words_of
+from depotlab.tables.reader import Contents, contents_of, pass_on, plasma_in, recipes_in, release_in
 from depotlab.tables.recipes.table import RecipeTable
 from depotlab.tables.release.table import ReleaseTable
 from depotlab.tables.remarks import Remarks
@@ -71,7 +73,6 @@ def experiment_of(
         return given[0]
 
     points = levels = None
-    headers: dict[str, str] = {}
     found = None
     if isinstance(release, Experiment):
         points = release.release
@@ -79,9 +80,10 @@ def experiment_of(
         found = release_in(release, are_running, takes_prediction=takes_prediction)
         points = found.points
     if plasma is not None:
-        levels = plasma.plasma if isinstance(plasma, Experiment) else read_plasma(plasma)
+        levels = plasma.plasma if isinstance(plasma, Experiment) else plasma_in(plasma)
+    headers = found.headers if found else {}
     if isinstance(recipes, Experiment):
-        return recipes.revised(release=points, plasma=levels)
+        return recipes.revised(release=points, plasma=levels, headers=headers)
     if recipes is None:
         return Experiment.of(None, points, levels, headers)
 
@@ -132,7 +134,7 @@ def _understood(contents: Contents, source: Source) -> Understood:
     if contents.recipes:
         experiment = _joined(source, contents.recipes, release, points, contents.plasma, contents.remarks)
     else:
-        experiment = Experiment.of(None, points, contents.plasma)
+        experiment = Experiment.of(None, points, contents.plasma, release.headers if release else {})
     notes = (*experiment.cautions(), *contents.remarks.all())
     return Understood(source.label, experiment, notes, is_prediction=bool(release and release.is_prediction))
 
@@ -145,11 +147,31 @@ def _joined(
     plasma: pd.DataFrame | None,
     remarks: Remarks,
 ) -> Experiment:
-    experiment = Experiment.of(recipes.recipes, points, plasma, recipes.headers)
+    headers = recipes.headers
+    if release:
+        recipes = _named_as_the_curves_are(recipes, release)
+        headers = {**release.headers, **recipes.headers}
+    experiment = Experiment.of(recipes.recipes, points, plasma, headers)
     roles = {**_roles_beside(source), **recipes.roles}
     experiment = experiment.with_roles({key: role for key, role in roles.items() if key in experiment.columns})
     _account_for_figures(experiment, source.label, remarks)
     return experiment
+
+
+def _named_as_the_curves_are(recipes: RecipeTable, release: ReleaseTable) -> RecipeTable:
+    """A run sheet numbers its runs twice. The header above the curves' names says which numbers they go by."""
+    table = recipes.recipes
+    key_by_header = {words_of(header): key for key, header in recipes.headers.items() if key in table}
+    key = key_by_header.get(words_of(release.names_header), "formulation")
+    if key == "formulation" or not release.names_header:
+        return recipes
+    names = table[key].map(lambda name: f"{name:.15g}" if isinstance(name, float) else name)
+    if table[key].isna().any() or not names.is_unique or not release.points["formulation"].isin(names).all():
+        return recipes
+    # Under their bare header, the former names would name the batches again when the table is read back.
+    former = f"{recipes.headers['formulation']} (own)"
+    renamed = table.assign(formulation=names, **{former: table["formulation"]}).drop(columns=key)
+    return replace(recipes, recipes=renamed, roles={**recipes.roles, former: Role.RECORD})
 
 
 def _roles_beside(source: Source) -> Mapping[str, Role]:

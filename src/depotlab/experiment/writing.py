@@ -6,19 +6,22 @@ import pandas as pd
 
 from depotlab.core.columns import Role
 from depotlab.core.conditions import condition_keys
+from depotlab.core.errors import InputError
 from depotlab.core.formulations import ALL_CONDITIONS
 from depotlab.experiment.experiment import Experiment
 from depotlab.tables import AmbiguityError, Source
 from depotlab.tables.grid.sheets import sheets_of as sheets_in
 from depotlab.tables.recipes.table import recipes_of
+from depotlab.tables.release.table import release_of
 from depotlab.tables.remarks import Remarks
+from depotlab.tables.source import CHECKED_COLUMN, CHECKED_MARK
 
 
 def sheets_of(experiment: Experiment) -> dict[str, pd.DataFrame]:
     """Each table that has rows, by the name of its sheet. Figures that are worked out are not among them."""
     sheets = {
         "Recipes": with_headers(experiment.batches, experiment, {}),
-        "Release": _with_conditions_marked(experiment.release),
+        "Release": _vouched_for(_with_conditions_marked(experiment.release)),
         "Plasma levels": _with_conditions_marked(experiment.plasma),
     }
     return {name: table for name, table in sheets.items() if len(table)}
@@ -44,10 +47,8 @@ def _doubted_column(table: pd.DataFrame, recipes: pd.DataFrame) -> str | None:
     percentages = recipes.reindex(columns=["lactide_pct", "encapsulation_pct", "loading_pct"]).to_numpy(float)
     if not ((percentages > 0) & (percentages <= 1)).any():
         return None
-    as_a_file = table.copy(deep=False)
-    as_a_file.attrs = {}
     try:
-        recipes_of(sheets_in(Source(as_a_file), Remarks()), Source(as_a_file), Remarks())
+        recipes_of(sheets_in(_as_a_file(table), Remarks()), _as_a_file(table), Remarks())
     except AmbiguityError as question:
         key_of = dict(zip(table.columns, recipes.columns, strict=True))
         return key_of.get(question.choices[0].rpartition("=")[0])
@@ -73,3 +74,21 @@ def _roles_to_mark(experiment: Experiment) -> dict[str, Role]:
 def _with_conditions_marked(points: pd.DataFrame) -> pd.DataFrame:
     own = [key for key in condition_keys(points) if key not in ALL_CONDITIONS]
     return points.rename(columns={key: key + Role.CONDITION.mark for key in own})
+
+
+def _vouched_for(release: pd.DataFrame) -> pd.DataFrame:
+    """Odd points, such as a dip or a first day below 1%, were accepted when they were read. A column says so."""
+    if release.empty:
+        return release
+    try:
+        release_of(sheets_in(_as_a_file(release), Remarks()), _as_a_file(release), Remarks())
+    except InputError:
+        return release.assign(**{CHECKED_COLUMN: CHECKED_MARK})
+    return release
+
+
+def _as_a_file(table: pd.DataFrame) -> Source:
+    """Less the mark of a table that is settled, which a file does not keep."""
+    unmarked = table.copy(deep=False)
+    unmarked.attrs = {}
+    return Source(unmarked)

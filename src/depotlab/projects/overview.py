@@ -6,11 +6,10 @@ import pandas as pd
 
 from depotlab.core.errors import InputError
 from depotlab.core.result import Summary, listed
-from depotlab.experiment import Experiment, Understood, read
+from depotlab.experiment import Experiment, Understood
 from depotlab.experiment.writing import sheets_of
 from depotlab.projects.project import TABLES, Project
-from depotlab.tables import AmbiguityError, Source, workbook_bytes
-from depotlab.tables.source import CHECKED_COLUMN, CHECKED_MARK
+from depotlab.tables import workbook_bytes
 
 
 class _Overview(Understood):
@@ -43,16 +42,4 @@ def needed_table(project: Project, table: str) -> pd.DataFrame:
 
 def workbook_of(project: Project) -> bytes:
     """It reads back as the same experiment, with no question."""
-    sheets = sheets_of(project.experiment) or {"Recipes": project.recipes}
-    workbook = workbook_bytes(sheets)
-    if project.release.empty:
-        return workbook
-    try:
-        read(Source(workbook, "export.xlsx"))
-    except AmbiguityError:
-        # Odd points, such as a dip or a first day below 1%, were accepted when they were added.
-        return workbook_bytes({**sheets, "Release": sheets["Release"].assign(**{CHECKED_COLUMN: CHECKED_MARK})})
-    except InputError:
-        # Whatever the reader makes of them, the user must get the data out.
-        pass
-    return workbook
+    return workbook_bytes(sheets_of(project.experiment) or {"Recipes": project.recipes})

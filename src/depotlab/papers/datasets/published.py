@@ -84,8 +84,10 @@ def load_published(name: str, copy: Path | None = None) -> tuple[pd.DataFrame, p
         recipes, release = read_protein_set(path)
         return inputs_at_hand(recipes), release
     recipes = read_formulations(path)
-    # The workbook's polydispersity is given for too few recipes to learn from.
-    return recipes.drop(columns="PDI", errors="ignore"), read_release(path)
+    # The authors take Mn as the weight of the four polymers that have no other.
+    recipes["polymer_mw_kda"] = recipes["polymer_mw_kda"].fillna(recipes["Polymer Mn"])
+    # These are given for too few recipes to learn from.
+    return recipes.drop(columns=["PDI", "Polymer Mn"]), read_release(path)
 
 
 def download_published(name: str) -> Path:

@@ -12,7 +12,7 @@ from depotlab.tables.blocks.headed import HeadedTable
 from depotlab.tables.grid.cell import UNCLEAR, Cell
 from depotlab.tables.headers.glossary import MEANINGS, OWN
 from depotlab.tables.headers.header import Header
-from depotlab.tables.headers.units import Kind, Unit, power_of_ten_in, unit_named
+from depotlab.tables.headers.units import DAYS, Kind, Unit, power_of_ten_in, unit_named
 from depotlab.tables.recipes.ratios import parts_of_ratio
 from depotlab.tables.remarks import Remarks
 from depotlab.tables.source import column_question
@@ -23,6 +23,7 @@ _KINDS = {
     "g/mol": (Kind.MOLAR_MASS,),
     "µm": (Kind.LENGTH,),
     "°C": (Kind.TEMPERATURE,),
+    "months": (Kind.TIME,),
     "%": (Kind.SHARE, Kind.MASS_RATIO, Kind.PLAIN),
     "w/w": (Kind.SHARE, Kind.MASS_RATIO, Kind.PLAIN),
 }
@@ -84,6 +85,8 @@ def _converted(values: Floats, unit: Unit | None, name: str) -> Floats:
         factor *= _PCT_PER_MG_PER_ML
     if usual_unit(name) == "g/mol":
         factor *= 1_000
+    if usual_unit(name) == "months":
+        factor /= DAYS["mo"]
     # Rounding keeps 182.4 nm from becoming 0.18240000000000001 µm.
     return values if (factor, unit.offset) == (1, 0) else np.round(values * factor + unit.offset, 12)
 

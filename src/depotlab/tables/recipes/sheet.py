@@ -75,6 +75,7 @@ def sheet_recipes(header: HeaderRow, source: Source, remarks: Remarks) -> SheetR
         remarks.notes.append(f"{grid.place}: results, and so not part of the recipes: {listed(left_out, 12)}.")
     columns = [column for column in columns if column.name in values]
     headers = {column.name: _as_written(table, column) for column in reversed(columns)}
+    headers["formulation"] = "Row" if names_position is None else table.titles.get(names_position, "Name")
     return SheetRecipes(values, columns, headers)
 
 
