@@ -15,6 +15,7 @@ from depotlab.tables.source import Source
 
 SEARCHED_HEADERS = 400
 SEARCHED_COLUMNS = 3
+_SHEET_NAMES = ("recipes", "recipe", "formulations")
 _NO_SIGN_OF_RECIPES = (None, "time", "replicate", "notes", "dose_mg", "vessel_ml", "sample_ml")
 
 
@@ -38,6 +39,9 @@ class HeaderRow:
         named = {grid.header(row, column).column for column in compress(columns, is_header)}
         # Beside times, a temperature is that of a curve.
         signs = named.difference(_NO_SIGN_OF_RECIPES, ALL_CONDITIONS if "time" in named else ())
+        # A laboratory's recipes may have only columns of its own. Then the sheet's name is the sign.
+        if signs == {"formulation"} and not grid.turned and grid.sheet.strip().casefold() in _SHEET_NAMES:
+            signs.add(grid.sheet)
         is_run_sheet = not grid.turned and len(columns) < SEARCHED_HEADERS and heads_a_run_sheet(grid, row)
         return cls(grid, row, len(signs), is_wide=len(columns) > 2, is_run_sheet=is_run_sheet)
 
