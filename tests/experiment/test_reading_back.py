@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sheets import workbook
 
 import depotlab
 from depotlab import Source
@@ -126,3 +127,19 @@ def test_a_round_that_is_copied_from_the_screen_gives_its_settings(examples):
     settings = copied.keys(Role.SETTING)
     assert {"polymer", "drug_polymer_ratio", "stir_rpm", "polymer_conc_pct"} <= set(settings)
     assert_same_table(copied.batches[settings], design.to_frame()[settings])
+
+
+@pytest.mark.parametrize(
+    "recipes",
+    [
+        "Batch,Stir|A,900|B,700",
+        "formulation,Time (min)|A,5|B,",
+        "Batch,Date,Drug (mg),Loading (%),Operator|A,2025-03-01,50,9,JB|B,,60,8,",
+    ],
+)
+@pytest.mark.parametrize("order", [["Recipes", "Data"], ["Data", "Recipes"]])
+def test_recipes_are_found_beside_release_whatever_their_columns(recipes, order):
+    sheets = {"Recipes": recipes, "Data": "Batch,Day,Released (%)|A,1,2|A,7,12|A,28,20"}
+    experiment = depotlab.read_experiment(workbook({name: sheets[name] for name in order}))
+    assert experiment.batches.shape == (2, recipes.partition("|")[0].count(",") + 1)
+    assert experiment.release.release_pct.tolist() == [2, 12, 20]

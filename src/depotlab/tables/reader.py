@@ -176,7 +176,7 @@ def _release_before_plasma(sheets: list[Grid], source: Source, remarks: Remarks,
     others = sheets
     if has_choice:
         others = [
-            sheet for sheet in sheets if not says_plasma(sheet, source) and not likeliest_header(sheet).is_runs_alone
+            sheet for sheet in sheets if not says_plasma(sheet, source) and not likeliest_header(sheet).is_recipes_alone
         ]
     source = replace(source, concentrations="medium")
     if 0 < len(others) < len(sheets):
@@ -186,9 +186,9 @@ def _release_before_plasma(sheets: list[Grid], source: Source, remarks: Remarks,
 
 
 def _release_among_recipes(sheets: list[Grid], header: HeaderRow, source: Source, remarks: Remarks) -> ReleaseTable:
-    others = [sheet for sheet in sheets if sheet is not header.grid] if header.is_runs_alone else sheets
+    others = [sheet for sheet in sheets if sheet is not header.grid] if header.is_recipes_alone else sheets
     if len(others) < len(sheets) and (not others or chosen_sheet(sheets, source) is header.grid):
-        raise NoCurvesError(f"{header.grid.place} is a run sheet, and holds no release.")
+        raise NoCurvesError(f"{header.grid.place} has recipes, and holds no release.")
     return release_of(others, source, remarks)
 
 

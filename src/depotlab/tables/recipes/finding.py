@@ -9,7 +9,9 @@ from depotlab.core.formulations import ALL_CONDITIONS
 from depotlab.tables.blocks.headed import SEARCHED_ROWS, HeadedTable
 from depotlab.tables.grid.grid import Grid
 from depotlab.tables.grid.sheets import candidate_sheets
+from depotlab.tables.headers.cues import Cue, cues_in
 from depotlab.tables.headers.units import DAYS
+from depotlab.tables.headers.vocabulary import VAGUE_NAME_RANK
 from depotlab.tables.recipes.run_sheets import heads_a_run_sheet, run_order_column, without_factor_letters
 from depotlab.tables.source import Source
 
@@ -56,13 +58,19 @@ class HeaderRow:
         return self.known_columns > 1 or self.is_run_sheet
 
     @property
-    def is_runs_alone(self) -> bool:
-        """Whether it heads a run sheet with no curves in it, whose rising run numbers are therefore no times."""
-        if not self.is_run_sheet or any(unit in DAYS for unit in self.grid.unit[self.row]):
+    def is_recipes_alone(self) -> bool:
+        """Whether its sheet has no curves, so that run numbers, dates and stirring times are no time axis."""
+        if not self.names_an_input or any(unit in DAYS for unit in self.grid.unit[self.row]):
             return False
         table = self.table()
-        has_times = any(table.header(position).column == "time" for position in table.titles)
-        return not has_times or self.has_one_row_a_name()
+        headers = [table.header(position) for position in table.titles]
+        if self.is_run_sheet:
+            return all(header.column != "time" for header in headers) or self.has_one_row_a_name()
+        names_batches = any(header.column == "formulation" and header.rank < VAGUE_NAME_RANK for header in headers)
+        says_release = any(Cue.RELEASE in cues_in(title) for title in table.titles.values())
+        is_number = np.isfinite(self.grid.value)
+        has_other_numbers = is_number.sum() > is_number[np.ix_(table.rows, list(table.titles))].sum()
+        return names_batches and not says_release and not has_other_numbers and self.has_one_row_a_name()
 
     def has_one_row_a_name(self) -> bool:
         """Whether it heads a column of batch names, each of which is there once, and other columns."""
