@@ -37,6 +37,7 @@ QUICK_TESTS = [
     "tests/cli/test_cold_start.py",
     "tests/cli/test_reports.py",
     "tests/core",
+    "tests/experiment",
     "tests/model/test_effects.py",
     "tests/kinetics/test_accelerate.py",
     "tests/model/test_extra_trees.py",

@@ -69,7 +69,7 @@ class HeaderRow:
         names_batches = any(header.column == "formulation" and header.rank < VAGUE_NAME_RANK for header in headers)
         says_release = any(Cue.RELEASE in cues_in(title) for title in table.titles.values())
         is_number = np.isfinite(self.grid.value)
-        has_other_numbers = is_number.sum() > is_number[np.ix_(table.rows, list(table.titles))].sum()
+        has_other_numbers = is_number.sum() > is_number[table.rows][:, list(table.titles)].sum()
         return names_batches and not says_release and not has_other_numbers and self.has_one_row_a_name()
 
     def has_one_row_a_name(self) -> bool:
