@@ -20,12 +20,11 @@ from depotlab.tables.headers.labels import is_unit
 from depotlab.tables.headers.statements import units_stated
 from depotlab.tables.headers.units import Kind
 from depotlab.tables.plasma_columns import SUBJECT, PlasmaGlossary, level_series
-from depotlab.tables.plasma_values import labels_of_subjects, plasma_frame
+from depotlab.tables.plasma_values import plasma_in_block
 from depotlab.tables.remarks import Remarks
 from depotlab.tables.samples.finding import on_sheet, unlabelled_blocks
 from depotlab.tables.samples.layout import Layout, layout_of
-from depotlab.tables.samples.reading import samples_of
-from depotlab.tables.samples.table import homes_of, tidy_table
+from depotlab.tables.samples.table import tidy_table
 from depotlab.tables.source import AmbiguityError, Source, column_question
 
 MAX_SAMPLES = 200_000
@@ -80,14 +79,7 @@ def plasma_of(sheets: list[Grid], source: Source, remarks: Remarks) -> pd.DataFr
         if not blocks:
             raise _nothing_found(sheet, layouts)
         found += blocks
-    homes = homes_of(found)
-    parts = []
-    headers: dict[str, str] = {}
-    for item, home in zip(found, homes, strict=True):
-        read = samples_of(item, home, source, remarks, is_plasma=True, workings=labels_of_subjects(item))
-        parts.append(plasma_frame(item, read.samples.only(np.isfinite(read.samples.value)), source, remarks))
-        headers |= read.headers
-    table = tidy_table(parts, homes, headers, source, remarks)
+    table, _ = tidy_table(found, plasma_in_block)
     if not 0 < len(table) <= MAX_SAMPLES:
         raise InputError(f"{source.label} has {len(table):,} plasma samples, expected 1 to {MAX_SAMPLES:,}.")
     return table

@@ -8,109 +8,104 @@ import pandas as pd
 
 from depotlab.core.arrays import Bools, Floats
 from depotlab.core.result import listed
-from depotlab.tables.blocks.block import Block
 from depotlab.tables.grid.cell import is_gap
 from depotlab.tables.headers.glossary import IGNORE
 from depotlab.tables.headers.statements import units_stated
 from depotlab.tables.headers.units import Kind, Unit, in_product_unit, unit_named, words_of
 from depotlab.tables.release.amounts import MG_PER_NG
-from depotlab.tables.remarks import Remarks
 from depotlab.tables.samples.finding import CurveBlock
 from depotlab.tables.samples.labels import Label
-from depotlab.tables.samples.samples import Samples, groups_of, joined
-from depotlab.tables.source import AmbiguityError, Source, column_question
+from depotlab.tables.samples.reading import samples_of
+from depotlab.tables.samples.samples import Samples, numbered
+from depotlab.tables.source import AmbiguityError, column_question
 
 _BODY_WEIGHT = re.compile(r"(body |animal )?(weight|wt|mass)|bw|bodyweight")
 _OF_THE_SUBJECT = re.compile(rf"sex|gender|age|race|bmi|height|cage|sequence|{_BODY_WEIGHT.pattern}")
 
 
-def labels_of_subjects(item: CurveBlock) -> list[Label]:
+def _labels_of_subjects(item: CurveBlock) -> list[Label]:
     """The labels that describe a subject or its dose, and so make no curve of their own."""
-    has_subjects = item.layout.label_of("replicate") or item.first.replicate
+    has_subjects = item.label_of("replicate") or item.first.replicate
     return [
         label
-        for label in item.layout.labels
+        for label in item.labels
         if label.header.column == "dose_mg"
         or words_of(label.title) == "below loq"
         or (has_subjects and not label.header.role and _OF_THE_SUBJECT.fullmatch(words_of(label.header.name)))
-        or (label is _body_weight(item) and item.layout.label_of("dose_mg"))
+        or (label is _body_weight(item) and item.label_of("dose_mg"))
     ]
 
 
 def _body_weight(item: CurveBlock) -> Label | None:
-    weights = [label for label in item.layout.labels if _BODY_WEIGHT.fullmatch(words_of(label.header.name))]
+    weights = [label for label in item.labels if _BODY_WEIGHT.fullmatch(words_of(label.header.name))]
     return next((label for label in weights if not label.header.role), None)
 
 
-def plasma_frame(item: CurveBlock, samples: Samples, source: Source, remarks: Remarks) -> pd.DataFrame:
-    """A block's samples under the product's columns."""
-    described = [label.title for label in item.layout.labels if _OF_THE_SUBJECT.fullmatch(words_of(label.header.name))]
+def plasma_in_block(item: CurveBlock, home: str) -> tuple[pd.DataFrame, dict[str, str]]:
+    """A block's samples under the product's columns, and the user's headers for those."""
+    samples, headers = samples_of(item, home, is_plasma=True, workings=_labels_of_subjects(item))
+    samples = samples.only(np.isfinite(samples.value))
+    described = [label.title for label in item.labels if _OF_THE_SUBJECT.fullmatch(words_of(label.header.name))]
     described = [title for title in described if title not in samples.conditions]
     if described:
-        remarks.notes.append(f"{item.block.grid.place}: subjects are not grouped by {listed(described)}.")
-    is_below_limit = _below_limit(item, samples, remarks)
-    subjects = samples.replicate
-    columns = pd.Series(samples.column).groupby(samples.vessels)
-    if (columns.nunique() > 1).any():
-        # Columns under one header are subjects.
-        subjects = joined(subjects, columns.rank(method="dense").astype(int).astype(str).to_numpy(object))
-    return pd.DataFrame(
-        {
-            "formulation": samples.formulation,
-            "subject": subjects,
-            "time_days": _from_the_dose(item.block, samples, remarks),
-            "plasma_ng_per_ml": np.where(is_below_limit, 0, _ng_per_ml(item, samples, remarks)),
-            "below_loq": is_below_limit,
-            "dose_mg": _doses_mg(item, samples, source),
-            **samples.conditions,
-        }
-    )
+        item.remarks.notes.append(f"{item.place}: subjects are not grouped by {listed(described)}.")
+    is_below_limit = _below_limit(item, samples)
+    # Columns under one header are subjects.
+    numbers = samples.column_numbers()
+    columns = {
+        "formulation": samples.formulation,
+        "subject": numbered(samples.replicate, numbers),
+        "time_days": _from_the_dose(item, samples),
+        "plasma_ng_per_ml": np.where(is_below_limit, 0, _ng_per_ml(item, samples)),
+        "below_loq": is_below_limit,
+        "dose_mg": _doses_mg(item, samples),
+    }
+    return pd.DataFrame({**columns, **samples.conditions}), headers
 
 
-def _below_limit(item: CurveBlock, samples: Samples, remarks: Remarks) -> Bools:
+def _below_limit(item: CurveBlock, samples: Samples) -> Bools:
     """By a mark such as BLQ, or by the reader's own column in a table that it gave."""
     grid = item.block.grid
     is_below = np.asarray(grid.is_text[samples.row, samples.column])
     if is_below.any():
         cells = grid.quoted(samples.row[is_below], samples.column[is_below])
-        remarks.assumptions.append(f"{grid.place}: below the limit of quantification, and taken as 0: {cells}.")
-    for label in item.layout.labels:
+        item.assume(f"below the limit of quantification, and taken as 0: {cells}.")
+    for label in item.labels:
         if words_of(label.title) == "below loq":
             is_marked = np.array([text.casefold() in ("true", "1", "yes") for text in label.texts])
             is_below |= is_marked[label.cells_of(samples)]
     return is_below
 
 
-def _from_the_dose(block: Block, samples: Samples, remarks: Remarks) -> Floats:
+def _from_the_dose(item: CurveBlock, samples: Samples) -> Floats:
     """A sample from before the dose is at time 0. One among later samples is a slip."""
+    block = item.block
     days = samples.time_days
     if (days >= 0).all():
         return days
-    by_subject = pd.Series(days).groupby(groups_of(samples.vessels, samples.column))
+    by_subject = pd.Series(days).groupby(samples.runs)
     slips = samples.row[(days < 0) & (by_subject.shift(1) > 0) & (by_subject.shift(-1) > 0)]
     if len(slips):
-        raise block.grid.error(
-            slips[0], block.time_column, "the time", "the time since the dose, like those around it."
-        )
+        expected = "the time since the dose, like those around it."
+        raise block.grid.error(slips[0], block.time_column, "the time", expected)
     cells = block.grid.quoted(np.unique(samples.row[days < 0]), block.time_column)
-    remarks.assumptions.append(f"{block.grid.place}: before the dose, and read as time 0: {cells}.")
+    item.assume(f"before the dose, and read as time 0: {cells}.")
     return days.clip(0)
 
 
-def _ng_per_ml(item: CurveBlock, samples: Samples, remarks: Remarks) -> Floats:
+def _ng_per_ml(item: CurveBlock, samples: Samples) -> Floats:
     grid = item.block.grid
-    texts = [item.block.title, *(caption.text for caption in item.margins.statements)]
+    texts = [item.block.title, *item.statements]
     in_margins = {unit for text in texts for unit in units_stated(text) if unit.kind == Kind.CONCENTRATION}
     levels = np.empty(len(samples))
-    for series in item.layout.series:
+    for series in item.series:
         own = samples.in_column(series.column)
         rows = samples.row[own]
         unit = series.unit or (next(iter(in_margins)) if len(in_margins) == 1 else None)
-        is_usable = unit is not None and unit.kind == Kind.CONCENTRATION and not unit.basis
+        if unit and (unit.kind != Kind.CONCENTRATION or unit.basis):
+            unit = None
         what = "the plasma level"
-        levels[own] = grid.converted(
-            rows, series.column, unit if is_usable else None, [Kind.CONCENTRATION], what, _in_ng
-        )
+        levels[own] = grid.converted(rows, series.column, unit, [Kind.CONCENTRATION], what, _in_ng)
         if (np.isnan(levels[own]) & ~grid.is_text[rows, series.column]).any():
             title = series.headers[-1] if series.headers else item.block.title
             question = f'{grid.place}: "{title}" states no unit of mass per volume.'
@@ -119,8 +114,8 @@ def _ng_per_ml(item: CurveBlock, samples: Samples, remarks: Remarks) -> Floats:
             raise grid.error(rows[levels[own] < 0][0], series.column, what, "0 or more, or a mark such as BLQ.")
         empty = item.block.rows[~grid.filled[item.block.rows, series.column]]
         if len(empty):
-            remarks.assumptions.append(
-                f'{grid.place}: empty cells under "{series.header}" ({len(empty):,}, from '
+            item.assume(
+                f'empty cells under "{series.header}" ({len(empty):,}, from '
                 f"{grid.address(empty[0], series.column)}) are taken as not sampled. Write BLQ in any that were below "
                 "the limit of quantification."
             )
@@ -131,9 +126,9 @@ def _in_ng(numbers: Floats, unit: Unit | None) -> Floats:
     return in_product_unit(numbers, unit and replace(unit, factor=round(unit.factor / MG_PER_NG, 9)))
 
 
-def _doses_mg(item: CurveBlock, samples: Samples, source: Source) -> Floats:
+def _doses_mg(item: CurveBlock, samples: Samples) -> Floats:
     """An amount for each subject. A dose per kg is multiplied by the body weight."""
-    label = item.layout.label_of("dose_mg")
+    label = item.label_of("dose_mg")
     if label is None:
         return np.full(len(samples), np.nan)
     grid = label.grid
@@ -148,8 +143,8 @@ def _doses_mg(item: CurveBlock, samples: Samples, source: Source) -> Floats:
     weight = _body_weight(item)
     if weight is not None and (weight.header.kind == Kind.MASS or grid.symbols(weight.rows, weight.column)):
         weights_mg = _amounts(weight, samples, Kind.MASS, "the body weight")
-    elif source.body_weight_kg:
-        weights_mg = np.full(len(samples), source.body_weight_kg * 1e6)
+    elif item.source.body_weight_kg:
+        weights_mg = np.full(len(samples), item.source.body_weight_kg * 1e6)
     else:
         question = (
             f'{grid.place}: the dose is per body weight, and no column "Body weight (kg)" gives that. '

@@ -14,8 +14,8 @@ from depotlab.tables.release.bench import integrated_mg, released_mg
 from depotlab.tables.release.scales import Counting, Scale
 from depotlab.tables.samples.conditions import quantity_of
 from depotlab.tables.samples.finding import CurveBlock
-from depotlab.tables.samples.samples import Samples, groups_of
-from depotlab.tables.source import CHOICES, SAMPLINGS, AmbiguityError, Source
+from depotlab.tables.samples.samples import Samples
+from depotlab.tables.source import CHOICES, SAMPLINGS, AmbiguityError
 
 MG_PER_NG = 1e-6
 _QUESTIONS = {
@@ -33,7 +33,6 @@ class Amounts:
     item: CurveBlock
     samples: Samples
     scale: Scale
-    source: Source
 
     def released(self) -> tuple[Floats, Floats]:
         """Cumulative release and its SD in percent. It asks for what neither the table nor the user has given."""
@@ -59,21 +58,19 @@ class Amounts:
         # The SDs of single samples do not give that of their sum.
         return totals * to_pct, np.full(len(totals), np.nan)
 
-    @property
-    def _place(self) -> str:
-        return self.item.block.grid.place
-
     def _check_not_plasma(self) -> None:
         """Concentrations as low as ng/mL are as likely those of plasma, unless something speaks of a release test."""
-        source = self.source
+        source = self.item.source
         is_of_a_test = source.dose_mg or source.vessel_ml or source.sampling or Cue.RELEASE in self.item.cues
         if self.scale.unit.factor <= MG_PER_NG * 1.001 and not (is_of_a_test or source.concentrations):
-            question = f"{self._place}: are these plasma levels, or those of a release medium (which need --dose-mg)?"
+            question = (
+                f"{self.item.place}: are these plasma levels, or those of a release medium (which need --dose-mg)?"
+            )
             raise AmbiguityError(question, "concentrations", CHOICES["concentrations"])
 
     def _setting(self, option: str) -> Floats:
-        values = np.full(len(self.samples), getattr(self.source, option) or np.nan, float)
-        label = self.item.layout.label_of(option)
+        values = np.full(len(self.samples), getattr(self.item.source, option) or np.nan, float)
+        label = self.item.label_of(option)
         if label:
             by_cell = quantity_of(label)
             in_table = (by_cell if label.is_above else pd.Series(by_cell).ffill().to_numpy())[
@@ -81,8 +78,12 @@ class Amounts:
             ]
             values = np.where(np.isnan(in_table), values, in_table)
         if not (values > 0).all():
-            question = f"{self._place}: the values are in {self.scale.unit.symbol}. {_QUESTIONS[option]}"
-            if option == "dose_mg" and self.scale.unit.kind == Kind.CONCENTRATION and not self.source.concentrations:
+            question = f"{self.item.place}: the values are in {self.scale.unit.symbol}. {_QUESTIONS[option]}"
+            if (
+                option == "dose_mg"
+                and self.scale.unit.kind == Kind.CONCENTRATION
+                and not self.item.source.concentrations
+            ):
                 question += " If they are plasma levels, say so instead (--concentrations plasma)."
             raise AmbiguityError(question, option)
         return values
@@ -93,27 +94,28 @@ class Amounts:
             return stated or Counting.CUMULATIVE
         if stated == Counting.REMAINING:
             return stated
-        if self.source.amounts:
-            return Counting(self.source.amounts)
+        if self.item.source.amounts:
+            return Counting(self.item.source.amounts)
         if stated in (None, Counting.UNCLEAR):
-            question = f"{self._place}: the amounts may be totals so far, or each sample's own."
+            question = f"{self.item.place}: the amounts may be totals so far, or each sample's own."
             raise AmbiguityError(question, "amounts", CHOICES["amounts"][:2])
         return stated
 
     def _from_concentrations(self) -> Floats:
         samples = self.samples
-        layout = self.item.layout
-        sampling = self.source.sampling
+        sampling = self.item.source.sampling
         vessel_ml = self._setting("vessel_ml")
         if sampling is None:
-            raise AmbiguityError(f"{self._place}: what happens to the medium after a sample?", "sampling", SAMPLINGS)
+            raise AmbiguityError(
+                f"{self.item.place}: what happens to the medium after a sample?", "sampling", SAMPLINGS
+            )
         sample_ml = vessel_ml if sampling == "full-exchange" else self._setting("sample_ml")
         undiluted = samples.value.copy()
-        for series in layout.series:
+        for series in self.item.series:
             cells = samples.in_column(series.column)
             if len(samples.row[cells]):
-                factors = layout.marks.dilution(series.column, self.item.first.column, series.header)
-                undiluted[cells] *= factors[np.searchsorted(layout.block.rows, samples.row[cells])]
+                factors = self.item.marks.dilution(series.column, self.item.first.column, series.header)
+                undiluted[cells] *= factors[np.searchsorted(self.item.block.rows, samples.row[cells])]
         totals = np.full(len(samples), np.nan)
         for own in self._vessels(needs_every_sample=sampling == "full-exchange"):
             totals[own] = released_mg(undiluted[own], vessel_ml[own], sample_ml[own], sampling)
@@ -122,9 +124,8 @@ class Amounts:
     def _vessels(self, needs_every_sample: bool) -> Iterator[Ints]:
         """The samples of each vessel that count, in time order."""
         samples = self.samples
-        vessels = groups_of(samples.vessels, samples.column)
-        order = np.lexsort((samples.time_days, vessels))
-        for own in np.split(order, 1 + np.flatnonzero(np.diff(vessels[order]))):
+        order = np.lexsort((samples.time_days, samples.runs))
+        for own in np.split(order, 1 + np.flatnonzero(np.diff(samples.runs[order]))):
             counted = own[np.isfinite(samples.value[own])]
             if not len(counted):
                 continue
@@ -137,5 +138,5 @@ class Amounts:
             if not np.diff(days).all():
                 name = samples.formulation[own[0]]
                 problem = "repeats a time, so its samples cannot be added up"
-                raise InputError(f'{self._place}: "{name}" {problem}. Add a replicate column.')
+                raise InputError(f'{self.item.place}: "{name}" {problem}. Add a replicate column.')
             yield counted

@@ -92,7 +92,7 @@ def _without_doubtful(found: list[CurveBlock], remarks: Remarks) -> list[CurveBl
     corners = defaultdict(list)
     for item, doubt in doubts.items():
         if doubt:
-            corners[item.block.grid.place, doubt].append(item.block.corner)
+            corners[item.place, doubt].append(item.block.corner)
     for (place, doubt), cells in corners.items():
         remarks.losses.append(f"{place}: the table from {listed(cells)} is not read: {doubt}.")
     return [item for item in found if not doubts[item]]
@@ -128,9 +128,9 @@ def _says_amount(item: CurveBlock) -> bool:
 
 
 def _has_same_batches(item: CurveBlock, other: CurveBlock) -> bool:
-    names = {series.name for series in item.layout.series}
-    other_names = {series.name for series in other.layout.series}
-    is_named = names != {""} or item.layout.label_of("formulation") is not None
+    names = {series.name for series in item.series}
+    other_names = {series.name for series in other.series}
+    is_named = names != {""} or item.label_of("formulation") is not None
     return is_named and names <= other_names
 
 

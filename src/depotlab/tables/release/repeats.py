@@ -9,43 +9,39 @@ from depotlab.core.arrays import Bools, Floats, Ints
 from depotlab.core.result import listed
 from depotlab.tables.release.shapes import Curves
 from depotlab.tables.samples.finding import CurveBlock
-from depotlab.tables.samples.samples import Samples, joined
-from depotlab.tables.source import CHOICES, AmbiguityError, Source
+from depotlab.tables.samples.samples import Samples, numbered
+from depotlab.tables.source import CHOICES, AmbiguityError
 
 MAX_SCATTER_PCT = 20.0
 """Replicates lie closer to each other than this."""
 
 
-def with_repeats_told_apart(item: CurveBlock, points: Samples, are_named: bool, source: Source) -> Samples:
+def with_repeats_told_apart(item: CurveBlock, points: Samples) -> Samples:
     """Columns of one name are numbered as replicates, and rows of one name are pooled, unless they are in doubt."""
-    columns = pd.Series(points.column).groupby(points.vessels)
-    in_several_columns = (columns.transform("min") < columns.transform("max")).to_numpy()
-    numbers = np.zeros(len(points), int)
-    if in_several_columns.any():
-        numbers[in_several_columns] = columns.rank(method="dense")[in_several_columns]
+    numbers = points.column_numbers()
     is_doubted = np.zeros(len(points), bool)
     if not item.is_settled:
         curves = Curves.of(points, points.vessels)
         is_doubted = (_has_wide_gaps(curves) | _zigzags(curves))[points.vessels]
-        is_doubted |= not are_named and _starts_again(points)
-    if is_doubted.any() and source.repeats is None:
+        is_doubted |= not points.are_named and _starts_again(points)
+    if is_doubted.any() and item.source.repeats is None:
+        doubted = listed(pd.unique(points.formulation[is_doubted]))
         question = (
-            f"{item.block.grid.place}: there seem to be several curves named "
-            f"{listed(pd.unique(points.formulation[is_doubted]))}. Are they replicates, or different batches?"
+            f"{item.place}: there seem to be several curves named {doubted}. Are they replicates, or different batches?"
         )
         raise AmbiguityError(question, "repeats", CHOICES["repeats"])
-    for vessel in np.unique(points.vessels[is_doubted & ~in_several_columns]):
+    for vessel in np.unique(points.vessels[is_doubted & (numbers == 0)]):
         is_own = points.vessels == vessel
         numbers[is_own] = _run_numbers(points.time_days[is_own])
     if not numbers.any():
         return points
-    are_batches = is_doubted & (source.repeats == "batches")
-    texts = numbers.astype(str).astype(object)
-    return replace(
-        points,
-        formulation=np.where(are_batches & (numbers > 1), points.formulation + " (" + texts + ")", points.formulation),
-        replicate=joined(points.replicate, np.where(are_batches | (numbers == 0), "", texts)),
+    are_batches = is_doubted & (item.source.repeats == "batches")
+    names = np.where(
+        are_batches & (numbers > 1),
+        points.formulation + " (" + numbers.astype(str).astype(object) + ")",
+        points.formulation,
     )
+    return replace(points, formulation=names, replicate=numbered(points.replicate, np.where(are_batches, 0, numbers)))
 
 
 def _run_numbers(days: Floats) -> Ints:

@@ -7,17 +7,15 @@ from enum import StrEnum
 import numpy as np
 
 from depotlab.core.curves import FRACTION_CEILING
-from depotlab.core.errors import unknown_choice
 from depotlab.core.result import listed
 from depotlab.tables.headers.cues import Cue, cues_in, without_cues
 from depotlab.tables.headers.header import header_of, unexplained
 from depotlab.tables.headers.statements import says_not_cumulative, units_stated
 from depotlab.tables.headers.units import FRACTION, PERCENT, RELEASE_KINDS, Kind, Unit, unit_named
-from depotlab.tables.remarks import Remarks
-from depotlab.tables.samples.finding import CurveBlock
+from depotlab.tables.samples.finding import CurveBlock, given_unit
 from depotlab.tables.samples.samples import Samples
 from depotlab.tables.samples.series import Series, Tier
-from depotlab.tables.source import AmbiguityError, Source, column_question
+from depotlab.tables.source import AmbiguityError, column_question
 
 OWN_RELEASE_HEADER = "release_pct"
 PERCENT_CEILING = 150.0
@@ -51,20 +49,20 @@ class Scale:
     """Whether the user has answered for the unit, so that the values are not doubted."""
 
 
-def scales_of(item: CurveBlock, samples: Samples, source: Source, remarks: Remarks) -> list[Scale]:
+def scales_of(item: CurveBlock, samples: Samples) -> list[Scale]:
     """For each series, from its cells, its headers, the text around the table, or the user's answer."""
-    in_cells = [_unit_in_cells(item, series) for series in item.layout.series]
-    stated = [unit or series.unit for unit, series in zip(in_cells, item.layout.series, strict=True)]
+    in_cells = [_unit_in_cells(item, series) for series in item.series]
+    stated = [unit or series.unit for unit, series in zip(in_cells, item.series, strict=True)]
     tops = np.zeros(item.block.grid.width)
     np.fmax.at(tops, samples.column, samples.value)
     highest: dict[Unit | None, float] = {}
-    for unit, series in zip(stated, item.layout.series, strict=True):
+    for unit, series in zip(stated, item.series, strict=True):
         highest[unit] = max(highest.get(unit, 0.0), tops[series.column])
-    given = _given_unit(source)
-    in_margins = _unit_in_margins(item, highest[None], remarks) if None in highest and given is None else None
-    margins_doubt_totals = any(says_not_cumulative(caption.text) for caption in item.margins.statements)
+    given = given_unit(item.source, "release_unit", RELEASE_KINDS, COMMON_UNITS)
+    in_margins = _unit_in_margins(item, highest[None]) if None in highest and given is None else None
+    margins_doubt_totals = any(map(says_not_cumulative, item.statements))
     scales = []
-    for unit, cells_unit, series in zip(stated, in_cells, item.layout.series, strict=True):
+    for unit, cells_unit, series in zip(stated, in_cells, item.series, strict=True):
         counting = _counting(series, item.block.title, margins_doubt_totals)
         is_small = unit is not None and unit.symbol == "%" and highest[unit] <= FRACTION_CEILING and not cells_unit
         if unit and (series.is_unit_confirmed or (item.is_settled and unit == PERCENT)):
@@ -73,7 +71,7 @@ def scales_of(item: CurveBlock, samples: Samples, source: Source, remarks: Remar
             # The user's answer settles doubt. It does not overrule a header that the values bear out.
             scales.append(Scale(given, counting, is_confirmed=True))
         else:
-            settled = _settled_unit(item, series, unit or in_margins, highest[unit], bool(cells_unit), remarks)
+            settled = _settled_unit(item, series, unit or in_margins, highest[unit], bool(cells_unit))
             scales.append(Scale(settled, counting, is_confirmed=given is not None and given == settled))
     return scales
 
@@ -90,15 +88,6 @@ def _unit_in_cells(item: CurveBlock, series: Series) -> Unit | None:
     return unit
 
 
-def _given_unit(source: Source) -> Unit | None:
-    if source.release_unit is None:
-        return None
-    unit = unit_named(source.release_unit)
-    if unit is None or unit.kind not in RELEASE_KINDS:
-        raise unknown_choice("release_unit", source.release_unit, COMMON_UNITS)
-    return unit
-
-
 def _odd_basis(unit: Unit, series: Series) -> str:
     """Words that may make a share one of something other than the dose, such as "of day 28"."""
     if unit.kind == Kind.SHARE and "w/v" in series.header and Cue.RELEASE in series.cues:
@@ -106,15 +95,13 @@ def _odd_basis(unit: Unit, series: Series) -> str:
     return unexplained(_OF_THE_DOSE.sub("", without_cues(unit.basis))) if unit.basis else ""
 
 
-def _unit_in_margins(item: CurveBlock, highest: float, remarks: Remarks) -> Unit | None:
+def _unit_in_margins(item: CurveBlock, highest: float) -> Unit | None:
     """The title's unit, or else the one that a footnote or another line states."""
-    place = item.block.grid.place
     title_unit = header_of(item.block.title).unit
     if title_unit and title_unit.kind in RELEASE_KINDS:
         return title_unit
     stated: dict[Unit, str] = {}
-    texts = [caption.text for caption in item.margins.statements]
-    for text in [*texts, item.block.grid.sheet] if item.block.grid.is_worksheet else texts:
+    for text in [*item.statements, item.block.grid.sheet] if item.block.grid.is_worksheet else item.statements:
         for unit in units_stated(text):
             # A sieve fraction is no unit.
             is_possible = unit != FRACTION or highest <= FRACTION_CEILING
@@ -126,19 +113,16 @@ def _unit_in_margins(item: CurveBlock, highest: float, remarks: Remarks) -> Unit
     if len(stated) > 1 or unit.kind in _FOREIGN_KINDS:
         quoted = listed([f'"{text}"' for text in dict.fromkeys(stated.values())])
         question = (
-            f"{place}: the headers state no unit, and {quoted} may. Only shares and masses give percent released."
+            f"{item.place}: the headers state no unit, and {quoted} may. Only shares and masses give percent released."
         )
         raise AmbiguityError(question, "release_unit", COMMON_UNITS)
-    remarks.assumptions.append(f'{place}: the values are read as {unit.symbol}, from "{text}".')
+    item.assume(f'the values are read as {unit.symbol}, from "{text}".')
     return unit
 
 
-def _settled_unit(
-    item: CurveBlock, series: Series, unit: Unit | None, highest: float, is_in_cells: bool, remarks: Remarks
-) -> Unit:
+def _settled_unit(item: CurveBlock, series: Series, unit: Unit | None, highest: float, is_in_cells: bool) -> Unit:
     """`highest` is the greatest value among the block's columns that state the same unit."""
-    place = item.block.grid.place
-    what = f'{place}: "{series.header}"' if series.header else f"{place}: the values"
+    what = f'{item.place}: "{series.header}"' if series.header else f"{item.place}: the values"
     if unit and unit.kind not in RELEASE_KINDS:
         question = f"{what} is in a unit that cannot be turned into percent released. Give a share or a mass instead."
         raise column_question(question, series.headers[-1], "release (%)", "ignore")
@@ -146,7 +130,9 @@ def _settled_unit(
     if unit and basis:
         question = f'{what}: "{basis}" may make these something other than release from the whole dose.'
         raise AmbiguityError(question, "release_unit", ("percent",) if unit.kind == Kind.SHARE else COMMON_UNITS[2:])
-    if unit is None and _UNREAD_UNIT.search(series.header) and _is_said_of_all(item, series):
+    # A unit is the same over every column, while a name differs.
+    unread = None if unit else _UNREAD_UNIT.search(series.header)
+    if unread and all(unread[0] in other.header for other in item.series):
         raise AmbiguityError(f"{what} may state a unit that is not understood.", "release_unit", COMMON_UNITS)
     # The product's own column name is taken at its word here. The shape of its curves is looked at later.
     is_trusted = is_in_cells or series.header == OWN_RELEASE_HEADER
@@ -158,14 +144,8 @@ def _settled_unit(
         return unit
     if series.tier in (Tier.AMOUNT, Tier.CONCENTRATION) or highest > PERCENT_CEILING:
         raise AmbiguityError(f"{what} reach {highest:.4g}, and state no unit.", "release_unit", COMMON_UNITS)
-    remarks.assumptions.append(f"{place}: the values state no unit, and are read as percent.")
+    item.assume("the values state no unit, and are read as percent.")
     return PERCENT
-
-
-def _is_said_of_all(item: CurveBlock, series: Series) -> bool:
-    """A unit is the same over every column, while a name differs."""
-    match = _UNREAD_UNIT.search(series.header)
-    return match is not None and all(match[0] in other.header for other in item.layout.series)
 
 
 def _counting(series: Series, title: str, margins_doubt_totals: bool) -> Counting | None:

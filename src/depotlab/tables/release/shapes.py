@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from depotlab.core.arrays import Bools, Floats, Ints
-from depotlab.tables.samples.samples import Samples, groups_of
+from depotlab.tables.samples.samples import Samples
 
 STARTED_PCT = 10.0
 """Release that has passed this does not fall back to 0, or to a hundredth of itself."""
@@ -33,7 +33,7 @@ class Curves:
     @classmethod
     def of(cls, points: Samples, numbers: Ints | None = None) -> "Curves":
         """In the order of their `numbers`. By default each replicate in each column is a curve."""
-        numbers = groups_of(points.vessels, points.column) if numbers is None else numbers
+        numbers = points.runs if numbers is None else numbers
         steps = np.diff(numbers)
         is_in_order = (steps >= 0).all() and (np.diff(points.time_days)[steps == 0] >= 0).all()
         order = np.arange(len(points)) if is_in_order else np.lexsort((points.time_days, numbers))
@@ -136,8 +136,7 @@ def placeholders(points: Samples) -> Bools:
     is_zero: Bools = (points.value == 0) & (points.time_days > 0)
     if not is_zero.any():
         return is_zero
-    numbers = groups_of(points.vessels, points.column)
-    curves = Curves.of(points, numbers)
+    curves = Curves.of(points)
     last_value_days = curves.highest(np.where(is_zero[curves.order], -np.inf, curves.time_days))
     has_started = curves.highest(curves.release_pct) > STARTED_PCT
-    return np.asarray(is_zero & (points.time_days > last_value_days[numbers]) & has_started[numbers])
+    return np.asarray(is_zero & (points.time_days > last_value_days[points.runs]) & has_started[points.runs])

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import pandas as pd
 
@@ -13,8 +14,7 @@ from depotlab.tables.release.choosing import release_blocks
 from depotlab.tables.release.scales import OWN_RELEASE_HEADER
 from depotlab.tables.remarks import Remarks
 from depotlab.tables.samples.finding import CurveBlock
-from depotlab.tables.samples.samples import Samples
-from depotlab.tables.samples.table import homes_of, tidy_table
+from depotlab.tables.samples.table import tidy_table
 from depotlab.tables.source import AmbiguityError, Source, column_question
 
 # The published PLGA workbook states its units only in its paper.
@@ -43,15 +43,11 @@ class ReleaseTable:
 def release_of(sheets: list[Grid], source: Source, remarks: Remarks, are_running: bool = False) -> ReleaseTable:
     """`are_running` says that the batches may have only just begun, so that small values are to be expected."""
     found = release_blocks(candidate_sheets(sheets, source), source, remarks)
-    homes = homes_of(found)
-    parts = []
-    headers: dict[str, str] = {}
-    for item, home in zip(found, homes, strict=True):
-        own_source = replace(source, time_unit="d", release_unit="fraction") if _is_published(item) else source
-        read = release_in_block(item, home, own_source, remarks, are_running)
-        parts.append(_frame(read.samples))
-        headers = read.headers | headers
-    points = tidy_table(parts, homes, headers, source, remarks)
+    found = [
+        replace(item, source=replace(source, time_unit="d", release_unit="fraction")) if _is_published(item) else item
+        for item in found
+    ]
+    points, headers = tidy_table(found, partial(release_in_block, are_running=are_running))
     if points.empty:
         raise InputError(f"{source.label} has no values of release.")
     return ReleaseTable(
@@ -69,15 +65,10 @@ def prediction_question(label: str) -> AmbiguityError:
 
 
 def _is_prediction(item: CurveBlock) -> bool:
-    has_band = {series.header for series in item.layout.unread} >= _BAND_HEADERS
+    has_band = {series.header for series in item.unread} >= _BAND_HEADERS
     return has_band and item.first.header == OWN_RELEASE_HEADER and not item.first.meaning
 
 
 def _is_published(item: CurveBlock) -> bool:
     columns = [*item.block.time_columns, *item.block.columns[: 10 * len(PUBLISHED_HEADERS)]]
     return {item.block.header_text(column) for column in columns} >= PUBLISHED_HEADERS
-
-
-def _frame(samples: Samples) -> pd.DataFrame:
-    columns = {"formulation": samples.formulation, "time_days": samples.time_days, "release_pct": samples.value}
-    return pd.DataFrame({**columns, "replicate": samples.replicate, "sd_pct": samples.sd, **samples.conditions})

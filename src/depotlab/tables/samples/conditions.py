@@ -14,7 +14,6 @@ from depotlab.core.result import listed
 from depotlab.tables.grid.cell import is_gap
 from depotlab.tables.headers.conditions import conditions_in, months_stored, type_of_test
 from depotlab.tables.headers.units import Kind, Unit, in_product_unit, words_of
-from depotlab.tables.remarks import Remarks
 from depotlab.tables.samples.finding import CurveBlock
 from depotlab.tables.samples.labels import Label
 from depotlab.tables.samples.samples import Samples, count_groups, groups_of
@@ -50,9 +49,7 @@ def quantity_of(label: Label) -> Floats:
     return np.where((values >= QUANTITIES[key].low) & (values <= QUANTITIES[key].high), values, np.nan)
 
 
-def with_known_conditions(
-    item: CurveBlock, samples: Samples, labels: list[Label], remarks: Remarks
-) -> tuple[Samples, dict[str, Label]]:
+def with_known_conditions(item: CurveBlock, samples: Samples, labels: list[Label]) -> tuple[Samples, dict[str, Label]]:
     """With the labels that were read whole, by their keys. One that has other entries may still tell rows apart."""
     keyed: dict[str, Label] = {}
     for label in sorted(labels, key=lambda label: label.header.rank):
@@ -67,7 +64,7 @@ def with_known_conditions(
         unusable = [row for row in label.rows[label.is_filled & pd.isna(by_cell)] if _is_entry(label, row)]
         if unusable:
             cells = label.grid.quoted(np.array(unusable), label.column)
-            remarks.losses.append(f"{label.grid.place}: {key} counts as missing in {cells}.")
+            item.remarks.losses.append(f"{item.place}: {key} counts as missing in {cells}.")
         else:
             whole[key] = label
         values = label.of(samples, by_cell, item.is_tidy)
@@ -76,7 +73,7 @@ def with_known_conditions(
         if not (item.is_tidy or unusable):
             values = _with_gaps_filled(samples, values)
         if key in TOLERANCES and not item.is_settled:
-            values = _steadied(item, label, samples, values, remarks)
+            values = _steadied(item, label, samples, values)
         samples = samples.under(key, values)
     return samples, whole
 
@@ -155,7 +152,7 @@ def _with_gaps_filled(samples: Samples, values: NDArray[Any]) -> NDArray[Any]:
     return np.where(has_one_curve, filled, values)
 
 
-def _steadied(item: CurveBlock, label: Label, samples: Samples, values: Floats, remarks: Remarks) -> Floats:
+def _steadied(item: CurveBlock, label: Label, samples: Samples, values: Floats) -> Floats:
     """Readings that wander are one condition, and give their median. One that drifts, as pH may, is a result."""
     key = str(label.header.column)
     tolerance = TOLERANCES[key]
@@ -174,7 +171,7 @@ def _steadied(item: CurveBlock, label: Label, samples: Samples, values: Floats, 
     drifts = by_test.transform("max") - by_test.transform("min") > 2 * tolerance
     if (drifts & ~are_tests).any():
         drifting = listed(pd.unique(samples.formulation[drifts & ~are_tests]))
-        remarks.losses.append(f"{label.grid.place}: {key} is left out for {drifting}, as it changes during the test.")
+        item.remarks.losses.append(f"{item.place}: {key} is left out for {drifting}, as it changes during the test.")
     return np.where(drifts, np.where(are_tests, values, np.nan), by_test.transform("median"))
 
 

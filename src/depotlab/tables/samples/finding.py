@@ -1,11 +1,12 @@
 """Finding the blocks of a file that hold values over time, each with its columns sorted and the text around it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from depotlab.core.errors import InputError
+from depotlab.core.errors import InputError, unknown_choice
 from depotlab.core.formulations import ALL_CONDITIONS, QUANTITIES
 from depotlab.tables.blocks.axes import likely_time_axes
 from depotlab.tables.blocks.block import Block
@@ -14,7 +15,7 @@ from depotlab.tables.blocks.margins import Margins, account_for_rest, captions_o
 from depotlab.tables.grid.grid import Grid
 from depotlab.tables.headers.cues import Cue, cues_in
 from depotlab.tables.headers.glossary import ROOT_OF_TIME
-from depotlab.tables.headers.units import words_of
+from depotlab.tables.headers.units import Kind, Unit, unit_named, words_of
 from depotlab.tables.remarks import Remarks
 from depotlab.tables.samples.layout import OF_THE_VESSEL, Layout
 from depotlab.tables.samples.series import Series
@@ -45,23 +46,37 @@ class TimeQuestionError(NoCurvesError, AmbiguityError):
 
 
 @dataclass(frozen=True, eq=False)
-class CurveBlock:
-    """A block with its columns sorted, and the text around it."""
+class CurveBlock(Layout):
+    """A block with its columns sorted, the text around it, the user's answers, and what is said of reading it."""
 
-    layout: Layout
     margins: Margins
-    is_settled: bool
-    """Whether the product gave it or wrote it, so that its questions have been answered."""
+    source: Source
+    remarks: Remarks
 
     @property
-    def block(self) -> Block:
-        """Where it lies."""
-        return self.layout.block
+    def place(self) -> str:
+        """The file and sheet, for messages."""
+        return self.block.grid.place
+
+    @property
+    def statements(self) -> list[str]:
+        """The text around it that may say something of its values, the nearest first."""
+        return [caption.text for caption in self.margins.statements]
+
+    @cached_property
+    def is_settled(self) -> bool:
+        """Whether the product gave it or wrote it, so that its questions have been answered."""
+        checked = [label for label in self.labels if words_of(label.title) == words_of(CHECKED_COLUMN)]
+        return self.source.is_settled or any((label.texts == CHECKED_MARK).all() for label in checked)
+
+    def assume(self, text: str) -> None:
+        """Say what was taken to be meant."""
+        self.remarks.assumptions.append(f"{self.place}: {text}")
 
     @property
     def first(self) -> Series:
         """Its first column of values, which is of the same kind as the others."""
-        return self.layout.series[0]
+        return self.series[0]
 
     @property
     def cues(self) -> frozenset[Cue]:
@@ -71,10 +86,18 @@ class CurveBlock:
     @cached_property
     def is_tidy(self) -> bool:
         """Whether it has the product's own headers and no recipes, so that its other columns are conditions."""
-        labels = self.layout.labels
-        titles = {self.block.time_header, self.first.header, *(label.title for label in labels)}
-        has_recipes = any(label.header.column not in IN_ANY_TABLE for label in labels)
+        titles = {self.block.time_header, self.first.header, *(label.title for label in self.labels)}
+        has_recipes = any(label.header.column not in IN_ANY_TABLE for label in self.labels)
         return not has_recipes and any(own <= titles for own in _OWN_HEADERS)
+
+
+def given_unit(source: Source, option: str, kinds: Collection[Kind], examples: tuple[str, ...]) -> Unit | None:
+    """The user's answer for times or values that state no unit."""
+    text = getattr(source, option)
+    unit = unit_named(text or "")
+    if text is not None and (unit is None or unit.kind not in kinds):
+        raise unknown_choice(option, text, examples)
+    return unit
 
 
 def unlabelled_blocks(sheets: list[Grid], source: Source) -> list[Block]:
@@ -109,7 +132,7 @@ def on_sheet(sheet: Grid, layouts: list[Layout], read_as: str, source: Source, r
     margins = margins_of(captions_of(sheet, used), [layout.block for layout in layouts])
     account_for_rest(sheet, used, read_as, remarks)
     return [
-        CurveBlock(layout, own, source.is_settled or _is_checked(layout))
+        CurveBlock(**vars(layout), margins=own, source=source, remarks=remarks)
         for layout, own in zip(layouts, margins, strict=True)
     ]
 
@@ -118,8 +141,3 @@ def _side_notes(layout: Layout) -> list[int]:
     """Columns with no header and one remark, which is a caption that happens to stand beside the data."""
     unheaded = [label for label in layout.labels if not (label.title or label.is_above or label.is_numeric)]
     return [label.column for label in unheaded if label.is_filled.sum() == 1]
-
-
-def _is_checked(layout: Layout) -> bool:
-    checked = [label for label in layout.labels if words_of(label.title) == words_of(CHECKED_COLUMN)]
-    return bool(checked) and bool((checked[0].texts == CHECKED_MARK).all())

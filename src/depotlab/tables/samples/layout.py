@@ -24,7 +24,7 @@ _NEVER_A_BATCH = ("formulation", "notes", *OF_THE_VESSEL, *ALL_CONDITIONS)
 _OF_THE_VALUES = {Cue.RELEASE, Cue.REMAINING, Cue.MEAN, Cue.SD, Cue.MODELLED}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Layout:
     """What each column of a block is."""
 

@@ -17,12 +17,11 @@ from depotlab.tables.headers.cues import cues_in
 from depotlab.tables.headers.glossary import spelling_of, without_role_mark
 from depotlab.tables.headers.header import OWN_MARK
 from depotlab.tables.headers.units import words_of
-from depotlab.tables.remarks import Remarks
 from depotlab.tables.samples.conditions import texts_in_one_spelling
 from depotlab.tables.samples.finding import IN_ANY_TABLE, CurveBlock
 from depotlab.tables.samples.labels import Label
 from depotlab.tables.samples.samples import Samples, count_groups, groups_of, joined
-from depotlab.tables.source import Source, column_question
+from depotlab.tables.source import column_question
 
 MIN_TIMES_OF_A_LEVEL = 1.5
 """On average, a value that labels curves stands beside this many times or more."""
@@ -101,7 +100,7 @@ class _Spread:
         return len(levels) > 0 and count_groups(levels, days[is_stated]) >= least * count_groups(levels)
 
 
-def named_by_labels(samples: Samples, labels: list[Label], remarks: Remarks) -> tuple[Samples, list[Label]]:
+def named_by_labels(item: CurveBlock, samples: Samples, labels: list[Label]) -> tuple[Samples, list[Label]]:
     """Rows that have no batch names take them from the labels that tell their curves apart, the finest first."""
     unknown = [label for label in labels if not (label.header.role or _is_record(label))]
     unknown = [label for label in unknown if label.header.column not in ("replicate", *ALL_CONDITIONS)]
@@ -116,15 +115,13 @@ def named_by_labels(samples: Samples, labels: list[Label], remarks: Remarks) -> 
             samples = replace(samples, formulation=names)
     if naming:
         titles = listed([f'"{label.title}"' for label in naming])
-        remarks.assumptions.append(f"{labels[0].grid.place}: the curves are told apart, and named, by {titles}.")
+        item.assume(f"the curves are told apart, and named, by {titles}.")
     return samples, list(naming)
 
 
-def with_own_conditions(
-    item: CurveBlock, samples: Samples, labels: list[Label], source: Source, remarks: Remarks
-) -> tuple[Samples, dict[str, Label]]:
+def with_own_conditions(item: CurveBlock, samples: Samples, labels: list[Label]) -> tuple[Samples, dict[str, Label]]:
     """With the labels that were used, by their keys. The user's own word comes first, and then the coarsest label."""
-    asked_for = set(map(spelling_of, source.conditions))
+    asked_for = set(map(spelling_of, item.source.conditions))
     said = [label for label in labels if label.header.role == Role.CONDITION or spelling_of(label.title) in asked_for]
     others = [label for label in labels if label not in said and label.header.role != Role.RECORD]
     if not item.is_tidy:
@@ -132,7 +129,7 @@ def with_own_conditions(
     used = {}
     for label in [*said, *others]:
         spread = _Spread.of(label, samples, item.is_tidy)
-        part = _Part.CONDITION if label in said else _part_played(item, spread, remarks)
+        part = _Part.CONDITION if label in said else _part_played(item, spread)
         if part == _Part.NONE:
             continue
         key = _key_of(label, samples)
@@ -143,9 +140,8 @@ def with_own_conditions(
         elif part == _Part.REPLICATE:
             samples = replace(samples, replicate=joined(samples.replicate, texts))
         else:
-            samples = samples.under(
-                key, label.of(samples, label.numbers, item.is_tidy) if label.is_numeric else spread.texts
-            )
+            values = label.of(samples, label.numbers, item.is_tidy) if label.is_numeric else spread.texts
+            samples = samples.under(key, values)
     return samples, used
 
 
@@ -163,7 +159,7 @@ def _is_record(label: Label) -> bool:
     return is_dated or label.header.column == "notes" or bool(_RECORD.fullmatch(words_of(label.title)))
 
 
-def _part_played(item: CurveBlock, spread: _Spread, remarks: Remarks) -> _Part:
+def _part_played(item: CurveBlock, spread: _Spread) -> _Part:
     label = spread.label
     header = label.header
     is_record = _is_record(label)
@@ -177,7 +173,7 @@ def _part_played(item: CurveBlock, spread: _Spread, remarks: Remarks) -> _Part:
             return _Part.CONDITION
     if not tells_apart:
         if spread.replicates_per_level and is_unknown:
-            remarks.assumptions.append(f'{label.grid.place}: replicates that differ in "{label.title}" are averaged.')
+            item.assume(f'replicates that differ in "{label.title}" are averaged.')
         return _Part.NONE
     if header.column == "replicate":
         return _Part.REPLICATE
@@ -188,7 +184,7 @@ def _part_played(item: CurveBlock, spread: _Spread, remarks: Remarks) -> _Part:
     elif is_of_a_batch:
         return _Part.NAME
     elif item.is_settled or (is_unknown and not label.is_numeric and not spread.has_gaps):
-        remarks.assumptions.append(f'{label.grid.place}: "{label.title}" is read as a condition of the test.')
+        item.assume(f'"{label.title}" is read as a condition of the test.')
         return _Part.CONDITION
     raise _question(spread)
 

@@ -1,7 +1,7 @@
 """Measured values that still know their cells."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from depotlab.core.arrays import Bools, Floats, Ints, Objects
 from depotlab.core.conditions import SEPARATOR
+
+_ARRAYS = ("row", "column", "formulation", "replicate", "time_days", "value", "sd")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,8 @@ class Samples:
     sd: Floats
     conditions: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     """Numbers or text by their keys, with NaN or None where one is not stated."""
+    are_named: bool = True
+    """Whether the table says whose they are."""
 
     def __len__(self) -> int:
         return len(self.row)
@@ -35,8 +39,8 @@ class Samples:
         """Some of them."""
         if kept.all():
             return self
-        arrays = {item.name: getattr(self, item.name)[kept] for item in fields(self) if item.name != "conditions"}
-        return Samples(**arrays, conditions={key: values[kept] for key, values in self.conditions.items()})
+        arrays: dict[str, Any] = {name: getattr(self, name)[kept] for name in _ARRAYS}
+        return replace(self, **arrays, conditions={key: values[kept] for key, values in self.conditions.items()})
 
     def in_column(self, column: int) -> slice:
         """Where those of one column are."""
@@ -55,6 +59,18 @@ class Samples:
     def vessels(self) -> Ints:
         """A number for each replicate of each curve."""
         return groups_of(self.curves, self.replicate)
+
+    @cached_property
+    def runs(self) -> Ints:
+        """A number for each vessel in each column."""
+        return groups_of(self.vessels, self.column)
+
+    def column_numbers(self) -> Ints:
+        """From 1, for each column of a vessel that has several under one header; 0 for the others."""
+        if self.runs.max(initial=0) == self.vessels.max(initial=0):
+            return np.zeros(len(self), int)
+        columns = pd.Series(self.column).groupby(self.vessels)
+        return np.where(columns.transform("nunique") > 1, columns.rank(method="dense"), 0).astype(int)
 
 
 def groups_of(first: NDArray[Any], *others: NDArray[Any]) -> Ints:
@@ -78,3 +94,8 @@ def joined(labels: Objects, more: Objects) -> Objects:
     if not has_both.any():
         return np.where(more.astype(bool), more, labels)
     return np.asarray(np.where(has_both, labels + SEPARATOR + more, labels + more))
+
+
+def numbered(labels: Objects, numbers: Ints) -> Objects:
+    """Labels with a number as their second part, where that is not 0."""
+    return joined(labels, np.where(numbers > 0, numbers.astype(str), "").astype(object)) if numbers.any() else labels

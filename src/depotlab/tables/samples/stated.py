@@ -11,7 +11,6 @@ from depotlab.core.result import listed
 from depotlab.tables.blocks.margins import Caption
 from depotlab.tables.grid.grid import Grid
 from depotlab.tables.headers.conditions import Conditions, clauses_of, conditions_in, is_of_making, is_of_the_test
-from depotlab.tables.remarks import Remarks
 from depotlab.tables.samples.conditions import quantity_of
 from depotlab.tables.samples.finding import CurveBlock
 from depotlab.tables.samples.labels import Label
@@ -28,7 +27,7 @@ class _Clause:
     batches: list[str]
 
 
-def with_stated_conditions(item: CurveBlock, samples: Samples, remarks: Remarks) -> Samples:
+def with_stated_conditions(item: CurveBlock, samples: Samples) -> Samples:
     """The nearer a statement is to the values, the more it counts."""
     grid = item.block.grid
     in_sheet_name = _in_name(grid.sheet) if grid.is_worksheet else {}
@@ -37,7 +36,7 @@ def with_stated_conditions(item: CurveBlock, samples: Samples, remarks: Remarks)
     of_the_test = [clause for clause in (*shared, *own) if clause.is_of_the_test]
     # A header that the user has explained is only a name.
     in_headers = {
-        series: stated for series in item.layout.series if not series.meaning and (stated := _in_name(series.header))
+        series: stated for series in item.series if not series.meaning and (stated := _in_name(series.header))
     }
 
     samples = _under(
@@ -49,7 +48,7 @@ def with_stated_conditions(item: CurveBlock, samples: Samples, remarks: Remarks)
     for series, stated in in_headers.items():
         samples = _under(samples, stated, samples.column == series.column)
     if item.first.analyte:
-        analytes = {series.column: series.analyte for series in item.layout.series}
+        analytes = {series.column: series.analyte for series in item.series}
         samples = samples.under("analyte", np.array([analytes[column] for column in samples.column.tolist()], object))
 
     taken = [grid.sheet] if in_sheet_name else []
@@ -58,7 +57,7 @@ def with_stated_conditions(item: CurveBlock, samples: Samples, remarks: Remarks)
     for texts, verb in ((taken, "taken"), (passed_over, "not taken")):
         if texts:
             quoted = listed([f'"{text}"' for text in dict.fromkeys(texts)])
-            remarks.assumptions.append(f"{grid.place}: the test's conditions are {verb} from {quoted}.")
+            item.assume(f"the test's conditions are {verb} from {quoted}.")
     return samples
 
 

@@ -1,7 +1,7 @@
 """From the samples of a file's blocks to one tidy table, in which `formulation` names the batch."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections import ChainMap, Counter, defaultdict
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +20,13 @@ from depotlab.tables.headers.header import header_of
 from depotlab.tables.remarks import Remarks
 from depotlab.tables.samples.finding import CurveBlock
 from depotlab.tables.samples.samples import count_groups, groups_of
-from depotlab.tables.source import Source
 
+BlockReader = Callable[[CurveBlock, str], tuple[pd.DataFrame, dict[str, str]]]
+"""From a block, and what to call a batch that has no name, to its rows and their headers."""
 _REPLICATES = ("replicate", "subject")
 
 
-def homes_of(found: list[CurveBlock]) -> list[str]:
+def _homes_of(found: list[CurveBlock]) -> list[str]:
     """What each block is called: by a line that names its batch, by its title, or by its sheet."""
     blocks_on_sheet = Counter(item.block.grid.sheet for item in found if not item.block.continues)
     homes: list[str] = []
@@ -41,29 +42,31 @@ def homes_of(found: list[CurveBlock]) -> list[str]:
             homes.append(block.title)
         else:
             # Untitled long tables on one sheet are parts of one.
-            is_long = item.layout.label_of("formulation")
+            is_long = item.label_of("formulation")
             homes.append(block.grid.sheet if is_long else f"{block.grid.sheet} {number}")
     return homes
 
 
-def tidy_table(
-    parts: list[pd.DataFrame], homes: list[str], headers: Mapping[str, str], source: Source, remarks: Remarks
-) -> pd.DataFrame:
-    """Each part is a block's. Columns with nothing in them are dropped, and the known conditions come first."""
+def tidy_table(found: list[CurveBlock], read: BlockReader) -> tuple[pd.DataFrame, dict[str, str]]:
+    """With the user's own headers. Columns with nothing in them are dropped, and the known conditions come first."""
+    source = found[0].source
+    homes = _homes_of(found)
+    parts, headers_of_parts = zip(*map(read, found, homes), strict=True)
+    headers = dict(ChainMap(*headers_of_parts))
     table = pd.concat(parts, ignore_index=True) if len(parts) > 1 else parts[0]
     if table.empty:
-        return table
+        return table, headers
     keys = condition_keys(table)
     known = [key for key in ALL_CONDITIONS if key in keys]
     table = table[[*table.columns.drop(keys), *known, *(key for key in keys if key not in known)]]
     table = _with_batch_names(table, Path(source.label).stem)
     if len(set(homes)) > 1:
         table = _with_distinct_names(table, np.repeat(np.array(homes, object), list(map(len, parts))))
-    table = _with_one_spelling(table, source.label, remarks)
+    table = _with_one_spelling(table, source.label, found[0].remarks)
     for name, wanted in source.conditions.items():
         table = _under(table, name, str(wanted), headers, source.label)
     is_empty = [key for key in table if not table[key].notna().any() or (key in _REPLICATES and not table[key].any())]
-    return table.drop(columns=is_empty).reset_index(drop=True).infer_objects()
+    return table.drop(columns=is_empty).reset_index(drop=True).infer_objects(), headers
 
 
 def _with_batch_names(table: pd.DataFrame, file_name: str) -> pd.DataFrame:

@@ -1,22 +1,22 @@
 """A block's times, in days."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from depotlab.core.arrays import Floats, Ints, Objects
 from depotlab.core.curves import MAX_DAYS
-from depotlab.core.errors import unknown_choice
 from depotlab.tables.blocks.axes import counts_rows, has_own_headers
 from depotlab.tables.blocks.block import Block
 from depotlab.tables.grid.cell import CLOCK, DATE
 from depotlab.tables.headers.glossary import ROOT_OF_TIME
 from depotlab.tables.headers.header import header_of
-from depotlab.tables.headers.units import DAYS, Kind, Unit, has_scale, in_product_unit, unit_named
-from depotlab.tables.remarks import Remarks
+from depotlab.tables.headers.statements import time_unit_stated
+from depotlab.tables.headers.units import DAYS, Kind, Unit, has_scale, in_product_unit
 from depotlab.tables.samples.dates import days_since_start, start_time_of_day
+from depotlab.tables.samples.finding import CurveBlock, given_unit
 from depotlab.tables.source import CHOICES, AmbiguityError, Source, column_question
 
 TIME_UNITS = ("s", "min", "h", "d", "wk", "mo")
@@ -48,11 +48,17 @@ class _Clock:
         return self.unit.factor if self.unit else 0.0
 
 
-def block_days(block: Block, names: Objects, source: Source, remarks: Remarks) -> tuple[Floats, list[int]]:
+def block_days(item: CurveBlock, names: Objects) -> tuple[Floats, list[int]]:
     """Each row's time, and the columns that gave it. `names` are the rows' batches.
 
     A time before 0 is let through, for the caller to judge beside its value.
     """
+    block = item.block
+    source = item.source
+    # A footnote such as "Times are in hours" stands for the user's answer.
+    stated = [unit.symbol for text in item.statements if (unit := time_unit_stated(text))]
+    if stated and source.time_unit is None:
+        source = replace(source, time_unit=stated[0])
     marks = {column: block.grid.unit[block.rows[0], column] for column in block.time_columns}
     dates = [column for column, mark in marks.items() if mark == DATE]
     times_of_day = [column for column, mark in marks.items() if mark == CLOCK]
@@ -62,21 +68,23 @@ def block_days(block: Block, names: Objects, source: Source, remarks: Remarks) -
         _check_range(block, dates[0], days, 0, "a time after the start.")
         return days, [dates[0], *times_of_day]
     clocks = [_clock_of(block, column) for column in counted or times_of_day]
-    clocks = [clock for clock in clocks if clock.unit and not clock.is_root] or [_surest(block, clocks)]
+    # Of columns that state no unit, the first that does not count the rows is the surest.
+    surest = min(clocks, key=lambda clock: counts_rows(block.grid.value[block.rows, clock.column]))
+    clocks = [clock for clock in clocks if clock.unit and not clock.is_root] or [surest]
     clock = clocks[0]
     _check_not_row_numbers(block, clock, names, source)
     days = _from_all(block, clocks, source)
     _check_range(block, clock.column, days, -MAX_DAYS, f"0 to {MAX_DAYS:,.0f} days.")
     if clock.is_root:
-        remarks.assumptions.append(f'{block.grid.place}: "{clock.header}" is read as the square root of the time.')
+        item.assume(f'"{clock.header}" is read as the square root of the time.')
     elif not block.is_labelled and clock.unit:
-        remarks.assumptions.append(f'{block.grid.place}: "{clock.header}" is read as the time.')
+        item.assume(f'"{clock.header}" is read as the time.')
     return days, [clock.column for clock in clocks]
 
 
-def _surest(block: Block, clocks: list[_Clock]) -> _Clock:
-    """Of columns that state no unit, the first that does not count the rows."""
-    return min(clocks, key=lambda clock: counts_rows(block.grid.value[block.rows, clock.column]))
+def time_title(block: Block, column: int) -> str:
+    """The header of one of its columns of times."""
+    return block.time_header if column == block.time_column else block.header_text(column)
 
 
 def _check_not_row_numbers(block: Block, clock: _Clock, names: Objects, source: Source) -> None:
@@ -95,11 +103,15 @@ def _check_range(block: Block, column: int, days: Floats, earliest: float, expec
 
 
 def _clock_of(block: Block, column: int) -> _Clock:
-    texts = [] if block.continues and column == block.time_column else _header_texts(block, column)
+    texts = (
+        []
+        if block.continues and column == block.time_column
+        else [block.grid.text(row, column) for row in block.header_rows]
+    )
     if column == block.time_column:
         texts += [block.time_header, *_UNIT_IN_PROSE.findall(block.time_header)]
     headers = [block.grid.glossary.header(text) for text in texts]
-    title = block.time_header if column == block.time_column else block.header_text(column)
+    title = time_title(block, column)
     is_root = any(header.meaning == ROOT_OF_TIME for header in headers)
     if not is_root and not any(header.is_unit_confirmed for header in headers):
         plain = _ROOT.sub(" ", title)
@@ -113,10 +125,6 @@ def _clock_of(block: Block, column: int) -> _Clock:
             raise column_question(f"{question} If it is, say so with its unit.", title, "time (h)", "time (d)")
     unit = next((header.unit for header in headers if header.kind == Kind.TIME), None)
     return _Clock(column, title, unit, is_root)
-
-
-def _header_texts(block: Block, column: int) -> list[str]:
-    return [block.grid.text(row, column) for row in block.header_rows]
 
 
 def _from_all(block: Block, clocks: list[_Clock], source: Source) -> Floats:
@@ -167,7 +175,7 @@ def _day_plus_hours(
 
 def _elapsed_days(block: Block, clock: _Clock, source: Source) -> Floats:
     grid = block.grid
-    unit = clock.unit or _given_time_unit(source)
+    unit = clock.unit or given_unit(source, "time_unit", [Kind.TIME], TIME_UNITS)
 
     def in_days(numbers: Floats, unit: Unit | None) -> Floats:
         return in_product_unit(numbers**2 if clock.is_root else numbers, unit)
@@ -214,13 +222,3 @@ def _clock_days(block: Block, clock: _Clock, rows: Ints, unit: Unit | None) -> F
         part * DAYS[symbol] for part, symbol in zip((leading, second, third), _CLOCK_PARTS[first], strict=True)
     )
     return days if first == "h" else np.where(is_misread, as_stated, days)
-
-
-def _given_time_unit(source: Source) -> Unit | None:
-    """The user's answer for times that state no unit."""
-    if source.time_unit is None:
-        return None
-    unit = unit_named(source.time_unit)
-    if unit is None or unit.kind != Kind.TIME:
-        raise unknown_choice("time_unit", source.time_unit, TIME_UNITS)
-    return unit
