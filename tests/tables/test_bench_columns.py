@@ -81,6 +81,7 @@ BENCH = {"dose_mg": 1, "vessel_ml": 10, "sampling": "full-exchange"}
         "Day,Conc (ug/mL),Dilution factor|1,1,10|7,2,20|14,5,",
         "Day,Conc (ug/mL),Dilution|1,1,1:10|7,2,20x|14,5,neat",
         "Day,DF,Measured conc (ug/mL)|1,10,1|7,20,2|14,1,5",
+        "Day,DF,measured_conc (ug/mL)|1,10,1|7,20,2|14,1,5",
         "Day,Abs,Dilution,Corrected conc (ug/mL)|1,0.1,10,10|7,0.2,20,40|14,0.5,1,5",
         "Day,Conc (ug/mL),Dilution,Conc in vessel (ug/mL)|1,1,10,10|7,2,20,40|14,5,1,5",
     ],

@@ -256,3 +256,14 @@ def test_a_column_that_tells_rows_apart_never_changes_a_mean_in_silence(seed, ki
         found = reader(Source(source.data, "lab.csv", columns={header: "condition"}))
     found_means = found.groupby(["formulation", "time_days"])["plasma_ng_per_ml" if is_plasma else "release_pct"].mean()
     assert sorted(found_means.round(9)) == sorted(samples[unit])
+
+
+@pytest.mark.parametrize("conditions", ["37.5 °C", "37 °C pH 7.4", "25C"])
+def test_letters_under_a_header_of_conditions_are_batches(conditions):
+    points = read_release(text(f",{conditions},,45 °C,|Day,A,B,A,B|1,5,6,9,11|7,20,25,40,44"))
+    assert points["formulation"].nunique() == 4
+    assert "replicate" not in points
+
+
+def test_a_condition_that_is_written_on_some_rows_holds_for_the_curve():
+    assert curves(text("Batch,Day,Release (%),Temp (°C)|A,1,5,45|A,3,9,|A,7,20,45|A,14,40,")) == [["A", 45, 40]]

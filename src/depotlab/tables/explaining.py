@@ -31,7 +31,7 @@ class FileHeaders:
 def headers_in(source: TableSource, known: Mapping[str, str]) -> FileHeaders:
     """A file's headers, whether or not it can be read, with those of the `known` meanings that apply to it."""
     sheets = sheets_of(as_source(source), Remarks())
-    meanings = explained_among(sheets, known)
+    meanings = _explained_among(sheets, known)
     headers: list[str] = []
     for sheet in sheets:
         header = likeliest_header(sheet)
@@ -44,27 +44,26 @@ def headers_in(source: TableSource, known: Mapping[str, str]) -> FileHeaders:
     return FileHeaders(list(dict.fromkeys([*listed, *meanings])), meanings)
 
 
-def explained_among(sheets: list[Grid], meanings: Mapping[str, str]) -> dict[str, str]:
+def _explained_among(sheets: list[Grid], meanings: Mapping[str, str]) -> dict[str, str]:
     """Those meanings whose header is at the top or the left of some sheet, with or without its unit."""
     if not meanings:
         return {}
-    texts = _edge_texts(sheets)
-    present = {*map(spelling_of, texts), *(spelling_of(header_of(text).name) for text in texts)}
-    # A unit may stand in a row of its own.
-    without_units = {header: header_of(header).name or header for header in meanings}
-    return {
-        header: meaning
-        for header, meaning in meanings.items()
-        if spelling_of(header) in present or spelling_of(without_units[header]) in present
-    }
+    present = {spelling for text in _edge_texts(sheets) for spelling in _spellings(text)}
+    return {header: meaning for header, meaning in meanings.items() if _spellings(header) & present}
 
 
-def misspelt_among(sheets: list[Grid], meanings: Mapping[str, str]) -> dict[str, str]:
-    """Explained headers that the file lacks, each with its near twin there. Others may be meant for another file."""
-    absent = meanings.keys() - explained_among(sheets, meanings).keys()
+def _spellings(header: str) -> set[str]:
+    """With and without its unit, which may stand in a row of its own."""
+    return {spelling_of(header), spelling_of(header_of(header).name or header)}
+
+
+def absent_among(sheets: list[Grid], meanings: Mapping[str, str]) -> list[tuple[str, list[str]]]:
+    """Explained headers that the file lacks, each with any near twin there."""
+    present = _explained_among(sheets, meanings)
+    absent = [header for header in meanings if header not in present]
     texts = _edge_texts(sheets) if absent else set()
     names = sorted({header_of(text).name or text for text in texts} - meanings.keys())
-    return {header: close[0] for header in absent if (close := get_close_matches(header, names, n=1, cutoff=0.85))}
+    return [(header, get_close_matches(header, names, n=1, cutoff=0.85)) for header in absent]
 
 
 def _edge_texts(sheets: list[Grid]) -> set[str]:

@@ -1,6 +1,5 @@
 """Plasma levels over time. They take the same path as release, and differ only in what the values are."""
 
-import re
 from dataclasses import replace
 from functools import partial
 
@@ -23,12 +22,13 @@ from depotlab.tables.plasma_columns import SUBJECT, PlasmaGlossary, level_series
 from depotlab.tables.plasma_values import plasma_in_block
 from depotlab.tables.remarks import Remarks
 from depotlab.tables.samples.finding import on_sheet, unlabelled_blocks
+from depotlab.tables.samples.labels import has_word
 from depotlab.tables.samples.layout import Layout, layout_of
 from depotlab.tables.samples.table import tidy_table
 from depotlab.tables.source import AmbiguityError, Source, column_question
 
 MAX_SAMPLES = 200_000
-_BODY_FLUID = re.compile(r"(?<![^\W_])(plasma|serum|blood)(?![^\W_])", re.I)
+_BODY_FLUIDS = ("plasma", "serum", "blood")
 
 
 def says_plasma(sheet: Grid, source: Source) -> bool:
@@ -37,12 +37,13 @@ def says_plasma(sheet: Grid, source: Source) -> bool:
     headers = [sheet.glossary.header(text) for text in texts]
     if any(header.meaning == PLASMA for header in headers):
         return True
-    has_signs = any(_BODY_FLUID.search(text) or SUBJECT.search(text) for text in texts)
+    has_signs = any(has_word(text, _BODY_FLUIDS) or SUBJECT.search(text) for text in texts)
     if not (source.concentrations == "plasma" if source.concentrations else has_signs):
         return False
     # Release may be tested in plasma too, and then a header says so. Q and "Extended release" are formulations.
     of_release = [header.name for header in headers if Cue.RELEASE in cues_in(header.name) and len(header.name) > 1]
-    if any(not without_cues(name) or (_BODY_FLUID.search(name) and not source.concentrations) for name in of_release):
+    is_tested_in_it = not source.concentrations and has_word(" ".join(of_release), _BODY_FLUIDS)
+    if is_tested_in_it or not all(map(without_cues, of_release)):
         return False
     has_concentrations = any(
         Cue.CONCENTRATION in cues_in(text) or Kind.CONCENTRATION in [unit.kind for unit in units_stated(text)]
@@ -51,7 +52,7 @@ def says_plasma(sheet: Grid, source: Source) -> bool:
     kinds = {header.kind for header in headers}
     is_left = source.concentrations == "plasma" and Kind.SHARE not in kinds
     is_likely = has_concentrations or Kind.CONCENTRATION in kinds or is_left
-    return is_likely and bool(_layouts_with_levels(sheet, source))
+    return is_likely and _has_levels(sheet, source)
 
 
 def _top_texts(sheet: Grid) -> set[str]:
@@ -66,7 +67,7 @@ def likely_release_sheets(source: Source) -> list[str]:
     """The names of a workbook's other sheets, if one could be taken for plasma levels or for a release medium's."""
     sheets = [with_shorthand_read(sheet) for sheet in sheets_of(source, Remarks())]
     sheets = [sheet for sheet in sheets if not says_plasma(sheet, source)]
-    others = [sheet.sheet for sheet in sheets if not _layouts_with_levels(sheet, source)]
+    others = [sheet.sheet for sheet in sheets if not _has_levels(sheet, source)]
     return others if len(others) < len(sheets) else []
 
 
@@ -91,7 +92,7 @@ def _plasma_sheets(sheets: list[Grid], source: Source, remarks: Remarks) -> list
     if len(candidates) == 1:
         return candidates
     said = [sheet for sheet in candidates if says_plasma(sheet, source)]
-    likely = said or [sheet for sheet in candidates if _layouts_with_levels(sheet, source)]
+    likely = said or [sheet for sheet in candidates if _has_levels(sheet, source)]
     if len(likely) != 1:
         chosen = chosen_sheet(sheets, source)
         if chosen in likely or (chosen and not said):
@@ -108,15 +109,15 @@ def _plasma_sheets(sheets: list[Grid], source: Source, remarks: Remarks) -> list
 def _layouts(sheet: Grid, source: Source) -> list[Layout]:
     grid = replace(sheet, glossary=PlasmaGlossary(sheet.glossary.meanings))
     blocks = labelled_blocks(grid) or unlabelled_blocks([grid], source)
-    is_said = source.concentrations == "plasma" or any(map(_BODY_FLUID.search, _top_texts(sheet)))
+    is_said = source.concentrations == "plasma" or has_word(" ".join(_top_texts(sheet)), _BODY_FLUIDS)
     return [layout_of(block, partial(level_series, is_said=is_said)) for block in blocks if block.columns]
 
 
-def _layouts_with_levels(sheet: Grid, source: Source) -> list[Layout]:
+def _has_levels(sheet: Grid, source: Source) -> bool:
     try:
-        return [layout for layout in _layouts(sheet, source) if layout.series]
+        return any(layout.series for layout in _layouts(sheet, source))
     except InputError:
-        return []
+        return False
 
 
 def _nothing_found(sheet: Grid, layouts: list[Layout]) -> InputError:

@@ -10,12 +10,13 @@ from depotlab.tables.headers.header import Header, header_of
 from depotlab.tables.headers.units import Kind, words_of
 from depotlab.tables.headers.vocabulary import SUBJECTS
 from depotlab.tables.release.selection import without_means
+from depotlab.tables.samples.labels import has_word
 from depotlab.tables.samples.marks import Marks
 from depotlab.tables.samples.series import Series
 
 SUBJECT = re.compile(rf"(?<![^\W_])(?:{SUBJECTS})[ _.#-]*(?:\w?\d+|id|no|number)?\.?$", re.I)
 _LEVEL_WORDS = re.compile(r"(?<![^\W_])(plasma|serum|blood|concs|levels?|cp|dv)(?![^\W_])\.?", re.I)
-_NOT_A_LEVEL = re.compile(r"\b(l?lo[qd]|uloq|limit|cmax|auc)\b")
+_NOT_A_LEVEL = ("loq", "lod", "lloq", "llod", "uloq", "limit", "cmax", "auc")
 _ANALYTE = re.compile(r"(?<![^\W_])(parent|metabolite)(?![^\W_]).*", re.I)
 _KNOWN_WORDS = {"id": "replicate", "treatment": "formulation", "trt": "formulation", "arm": "formulation"}
 _AROUND_A_NAME = " _,:/(-"
@@ -41,7 +42,7 @@ def level_series(block: Block, numeric: list[Series], _: Marks, is_long: bool, *
     """Those that the user named, and concentrations. `is_said` says that the user or a title calls the table plasma."""
     # A formulation may be called "Extended release".
     other_cues = {Cue.SD, Cue.NOT_RELEASE, Cue.MODELLED, *([] if is_said else [Cue.RELEASE])}
-    possible = [item for item in numeric if not (item.cues & other_cues or _NOT_A_LEVEL.search(words_of(item.header)))]
+    possible = [item for item in numeric if not (item.cues & other_cues or has_word(item.header, _NOT_A_LEVEL))]
     # The unit nM reads as a length.
     possible = [item for item in possible if item.kind in (None, Kind.CONCENTRATION, Kind.OTHER, Kind.LENGTH)]
     said = [item for item in numeric if item.meaning == PLASMA]

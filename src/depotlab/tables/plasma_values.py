@@ -8,7 +8,6 @@ import pandas as pd
 
 from depotlab.core.arrays import Bools, Floats
 from depotlab.core.result import listed
-from depotlab.tables.grid.cell import is_gap
 from depotlab.tables.headers.glossary import IGNORE
 from depotlab.tables.headers.statements import units_stated
 from depotlab.tables.headers.units import Kind, Unit, in_product_unit, unit_named, words_of
@@ -20,36 +19,25 @@ from depotlab.tables.samples.samples import Samples, numbered
 from depotlab.tables.source import AmbiguityError, column_question
 
 _BODY_WEIGHT = re.compile(r"(body |animal )?(weight|wt|mass)|bw|bodyweight")
-_OF_THE_SUBJECT = re.compile(rf"sex|gender|age|race|bmi|height|cage|sequence|{_BODY_WEIGHT.pattern}")
-
-
-def _labels_of_subjects(item: CurveBlock) -> list[Label]:
-    """The labels that describe a subject or its dose, and so make no curve of their own."""
-    has_subjects = item.label_of("replicate") or item.first.replicate
-    return [
-        label
-        for label in item.labels
-        if label.header.column == "dose_mg"
-        or words_of(label.title) == "below loq"
-        or (has_subjects and not label.header.role and _OF_THE_SUBJECT.fullmatch(words_of(label.header.name)))
-        or (label is _body_weight(item) and item.label_of("dose_mg"))
-    ]
-
-
-def _body_weight(item: CurveBlock) -> Label | None:
-    weights = [label for label in item.labels if _BODY_WEIGHT.fullmatch(words_of(label.header.name))]
-    return next((label for label in weights if not label.header.role), None)
+_TRAITS = ("sex", "gender", "age", "race", "bmi", "height", "cage", "sequence")
 
 
 def plasma_in_block(item: CurveBlock, home: str) -> tuple[pd.DataFrame, dict[str, str]]:
     """A block's samples under the product's columns, and the user's headers for those."""
-    samples, headers = samples_of(item, home, is_plasma=True, workings=_labels_of_subjects(item))
+    described = [label for label in item.labels if _is_weight(label) or words_of(label.header.name) in _TRAITS]
+    weight = next((label for label in described if _is_weight(label) and not label.header.role), None)
+    below_loq = [label for label in item.labels if words_of(label.title) == "below loq"]
+    # What describes a subject or its dose makes no curve of its own.
+    doses = [label for label in item.labels if label.header.column == "dose_mg"]
+    workings = [*below_loq, *doses, *([weight] if weight and doses else [])]
+    if item.label_of("replicate") or item.first.replicate:
+        workings += [label for label in described if not label.header.role]
+    samples, headers = samples_of(item, home, is_plasma=True, workings=workings)
     samples = samples.only(np.isfinite(samples.value))
-    described = [label.title for label in item.labels if _OF_THE_SUBJECT.fullmatch(words_of(label.header.name))]
-    described = [title for title in described if title not in samples.conditions]
-    if described:
-        item.remarks.notes.append(f"{item.place}: subjects are not grouped by {listed(described)}.")
-    is_below_limit = _below_limit(item, samples)
+    ungrouped = [label.title for label in described if label.title not in samples.conditions]
+    if ungrouped:
+        item.remarks.notes.append(f"{item.place}: subjects are not grouped by {listed(ungrouped)}.")
+    is_below_limit = _below_limit(item, samples, below_loq)
     # Columns under one header are subjects.
     numbers = samples.column_numbers()
     columns = {
@@ -58,22 +46,25 @@ def plasma_in_block(item: CurveBlock, home: str) -> tuple[pd.DataFrame, dict[str
         "time_days": _from_the_dose(item, samples),
         "plasma_ng_per_ml": np.where(is_below_limit, 0, _ng_per_ml(item, samples)),
         "below_loq": is_below_limit,
-        "dose_mg": _doses_mg(item, samples),
+        "dose_mg": _doses_mg(item, samples, weight),
     }
     return pd.DataFrame({**columns, **samples.conditions}), headers
 
 
-def _below_limit(item: CurveBlock, samples: Samples) -> Bools:
+def _is_weight(label: Label) -> bool:
+    return bool(_BODY_WEIGHT.fullmatch(words_of(label.header.name)))
+
+
+def _below_limit(item: CurveBlock, samples: Samples, marks: list[Label]) -> Bools:
     """By a mark such as BLQ, or by the reader's own column in a table that it gave."""
     grid = item.block.grid
     is_below = np.asarray(grid.is_text[samples.row, samples.column])
     if is_below.any():
         cells = grid.quoted(samples.row[is_below], samples.column[is_below])
         item.assume(f"below the limit of quantification, and taken as 0: {cells}.")
-    for label in item.labels:
-        if words_of(label.title) == "below loq":
-            is_marked = np.array([text.casefold() in ("true", "1", "yes") for text in label.texts])
-            is_below |= is_marked[label.cells_of(samples)]
+    for label in marks:
+        is_marked = np.array([text.casefold() in ("true", "1", "yes") for text in label.texts])
+        is_below |= is_marked[label.cells_of(samples)]
     return is_below
 
 
@@ -126,7 +117,7 @@ def _in_ng(numbers: Floats, unit: Unit | None) -> Floats:
     return in_product_unit(numbers, unit and replace(unit, factor=round(unit.factor / MG_PER_NG, 9)))
 
 
-def _doses_mg(item: CurveBlock, samples: Samples) -> Floats:
+def _doses_mg(item: CurveBlock, samples: Samples, weight: Label | None) -> Floats:
     """An amount for each subject. A dose per kg is multiplied by the body weight."""
     label = item.label_of("dose_mg")
     if label is None:
@@ -140,7 +131,6 @@ def _doses_mg(item: CurveBlock, samples: Samples) -> Floats:
     doses = _amounts(label, samples, kind, "the dose")
     if kind == Kind.MASS:
         return doses
-    weight = _body_weight(item)
     if weight is not None and (weight.header.kind == Kind.MASS or grid.symbols(weight.rows, weight.column)):
         weights_mg = _amounts(weight, samples, Kind.MASS, "the body weight")
     elif item.source.body_weight_kg:
@@ -160,7 +150,7 @@ def _doses_mg(item: CurveBlock, samples: Samples) -> Floats:
 def _amounts(label: Label, samples: Samples, kind: Kind, what: str) -> Floats:
     grid = label.grid
     values = grid.converted(label.rows, label.column, label.header.unit, [kind], what, in_product_unit)
-    bad = [row for row in label.rows[label.is_filled & ~(values > 0)] if not is_gap(grid.text(row, label.column))]
+    bad = label.entries(~(values > 0))
     if bad:
         raise grid.error(bad[0], label.column, what, "a number above 0.")
     return label.of(samples, values)

@@ -10,7 +10,7 @@ import pandas as pd
 from depotlab.core.conditions import with_curve_names
 from depotlab.core.errors import InputError, ReadingWarning
 from depotlab.core.result import listed
-from depotlab.tables.explaining import explained_among, misspelt_among
+from depotlab.tables.explaining import absent_among
 from depotlab.tables.general import general_table
 from depotlab.tables.grid.grid import Grid
 from depotlab.tables.grid.sheets import candidate_sheets, chosen_sheet, sheets_of
@@ -62,11 +62,13 @@ def release_in(source: TableSource, are_running: bool = False, *, takes_predicti
     """A file's release, by batch and conditions. Work that learns from curves or judges them takes no prediction."""
     chosen = as_source(source)
     remarks = Remarks()
-    found = _release(chosen, remarks, are_running)
+    sheets = _lab_sheets(chosen, remarks)
+    found = _release_before_plasma(sheets, chosen, remarks, are_running)
     if found.is_prediction and not takes_prediction:
         raise prediction_question(chosen.label)
-    if found.is_prediction:
-        remarks.assumptions.append(_is_prediction(chosen))
+    unread = [sheet for sheet in candidate_sheets(sheets, chosen) if sheet.sheet not in found.sheets]
+    # A sheet of recipes is another reader's.
+    _name_unread([sheet for sheet in unread if not likeliest_header(sheet).names_an_input], remarks)
     pass_on(remarks, chosen)
     return found
 
@@ -117,7 +119,7 @@ def read_table(source: TableSource) -> pd.DataFrame:
     sheet = (chosen_sheet(sheets, chosen) if len(sheets) > 1 else None) or sheets[0]
     table = general_table(sheet, remarks)
     if len(sheets) > 1:
-        _name_unread_sheets(candidate_sheets(sheets, chosen), {sheet.sheet}, remarks)
+        _name_unread([other for other in candidate_sheets(sheets, chosen) if other is not sheet], remarks)
     pass_on(remarks, chosen)
     return table
 
@@ -130,8 +132,7 @@ def contents_of(source: TableSource) -> Contents:
     asked_for = candidate_sheets(sheets, chosen)
     plasma_sheets = [sheet for sheet in asked_for if says_plasma(sheet, chosen)]
     if len(plasma_sheets) == len(asked_for):
-        samples = plasma_of(asked_for, chosen, remarks)
-        return Contents(None, None, samples, remarks)
+        return Contents(None, None, plasma_of(asked_for, chosen, remarks), remarks)
     sheets = [sheet for sheet in sheets if sheet not in plasma_sheets]
     header = header_rows(sheets, chosen)[0]
     has_recipes = header.names_an_input
@@ -146,35 +147,26 @@ def contents_of(source: TableSource) -> Contents:
     recipes = _recipes_beside(release, header, sheets, chosen, remarks) if has_recipes else None
     plasma = _plasma_beside(plasma_sheets, chosen, remarks) if plasma_sheets else None
     used = {name for found in (release, recipes) if found for name in found.sheets}
-    used |= {sheet.sheet for sheet in plasma_sheets}
-    _name_unread_sheets(asked_for, used, remarks)
-    _name_absent_headers([*sheets, *plasma_sheets], chosen, remarks)
-    if release is not None and release.is_prediction:
-        remarks.assumptions.insert(0, _is_prediction(chosen))
+    _name_unread([sheet for sheet in asked_for if sheet.sheet not in used and sheet not in plasma_sheets], remarks)
+    absent = [f'"{header}"' for header, close in absent_among([*sheets, *plasma_sheets], chosen.columns) if not close]
+    if absent:
+        remarks.assumptions.append(f"{chosen.label} has no column headed {listed(absent)}.")
     return Contents(recipes, release, plasma, remarks)
 
 
 def _lab_sheets(source: Source, remarks: Remarks) -> list[Grid]:
     sheets = sheets_of(source, remarks)
-    for header, close in misspelt_among(sheets, source.columns).items():
-        remarks.assumptions.append(f'{source.label} has no column headed "{header}". Did you mean "{close}"?')
+    for header, close in absent_among(sheets, source.columns):
+        # One with no near twin may be meant for another file.
+        if close:
+            remarks.assumptions.append(f'{source.label} has no column headed "{header}". Did you mean "{close[0]}"?')
     return [with_shorthand_read(sheet) for sheet in sheets]
-
-
-def _release(source: Source, remarks: Remarks, are_running: bool) -> ReleaseTable:
-    sheets = _lab_sheets(source, remarks)
-    found = _release_before_plasma(sheets, source, remarks, are_running)
-    unread = [sheet for sheet in candidate_sheets(sheets, source) if sheet.sheet not in found.sheets]
-    # A sheet of recipes is another reader's.
-    _name_unread_sheets([sheet for sheet in unread if not likeliest_header(sheet).names_an_input], set(), remarks)
-    return found
 
 
 def _release_before_plasma(sheets: list[Grid], source: Source, remarks: Remarks, are_running: bool) -> ReleaseTable:
     """Release may be tested in plasma, but such a sheet is taken only if it is named or no other holds release."""
-    has_choice = len(candidate_sheets(sheets, source)) > 1
     others = sheets
-    if has_choice:
+    if len(candidate_sheets(sheets, source)) > 1:
         others = [
             sheet for sheet in sheets if not says_plasma(sheet, source) and not likeliest_header(sheet).is_recipes_alone
         ]
@@ -190,10 +182,6 @@ def _release_among_recipes(sheets: list[Grid], header: HeaderRow, source: Source
     if len(others) < len(sheets) and (not others or chosen_sheet(sheets, source) is header.grid):
         raise NoCurvesError(f"{header.grid.place} has recipes, and holds no release.")
     return release_of(others, source, remarks)
-
-
-def _is_prediction(source: Source) -> str:
-    return f"{source.label} is a prediction, and holds no measurements."
 
 
 def _recipes_beside(
@@ -226,17 +214,9 @@ def _plasma_beside(sheets: list[Grid], source: Source, remarks: Remarks) -> pd.D
     return settled(samples)
 
 
-def _name_absent_headers(sheets: list[Grid], source: Source, remarks: Remarks) -> None:
-    present = explained_among(sheets, source.columns) | misspelt_among(sheets, source.columns)
-    absent = [f'"{header}"' for header in source.columns if header not in present]
-    if absent:
-        remarks.assumptions.append(f"{source.label} has no column headed {listed(absent)}.")
-
-
-def _name_unread_sheets(sheets: list[Grid], used: set[str], remarks: Remarks) -> None:
+def _name_unread(sheets: list[Grid], remarks: Remarks) -> None:
     for sheet in sheets:
-        is_named_already = any(sheet.place in remark for remark in remarks.losses)
-        if sheet.sheet not in used and not is_named_already:
+        if not any(sheet.place in remark for remark in remarks.losses):
             has_numbers = np.isfinite(sheet.value).any()
             (remarks.losses if has_numbers else remarks.notes).append(f"{sheet.place} is not read.")
 

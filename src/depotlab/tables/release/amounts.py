@@ -10,7 +10,6 @@ from depotlab.core.arrays import Floats, Ints
 from depotlab.core.errors import InputError
 from depotlab.tables.headers.cues import Cue
 from depotlab.tables.headers.units import Kind
-from depotlab.tables.release.bench import integrated_mg, released_mg
 from depotlab.tables.release.scales import Counting, Scale
 from depotlab.tables.samples.conditions import quantity_of
 from depotlab.tables.samples.finding import CurveBlock
@@ -48,7 +47,7 @@ class Amounts:
             totals = self._from_concentrations()
         elif kind in (Kind.MASS_RATE, Kind.SHARE_RATE):
             for own in self._vessels(needs_every_sample=False):
-                totals[own] = integrated_mg(samples.time_days[own], samples.value[own])
+                totals[own] = _integrated_mg(samples.time_days[own], samples.value[own])
         elif (counting := self._counting()) == Counting.PER_SAMPLE:
             for own in self._vessels(needs_every_sample=True):
                 totals[own] = np.cumsum(samples.value[own])
@@ -73,9 +72,8 @@ class Amounts:
         label = self.item.label_of(option)
         if label:
             by_cell = quantity_of(label)
-            in_table = (by_cell if label.is_above else pd.Series(by_cell).ffill().to_numpy())[
-                label.cells_of(self.samples)
-            ]
+            by_cell = by_cell if label.is_above else pd.Series(by_cell).ffill().to_numpy()
+            in_table = by_cell[label.cells_of(self.samples)]
             values = np.where(np.isnan(in_table), values, in_table)
         if not (values > 0).all():
             question = f"{self.item.place}: the values are in {self.scale.unit.symbol}. {_QUESTIONS[option]}"
@@ -90,16 +88,13 @@ class Amounts:
 
     def _counting(self) -> Counting:
         stated = self.scale.counting
-        if self.scale.unit.kind == Kind.SHARE and stated != Counting.UNCLEAR:
+        if stated == Counting.REMAINING or (self.scale.unit.kind == Kind.SHARE and stated != Counting.UNCLEAR):
             return stated or Counting.CUMULATIVE
-        if stated == Counting.REMAINING:
-            return stated
-        if self.item.source.amounts:
-            return Counting(self.item.source.amounts)
-        if stated in (None, Counting.UNCLEAR):
+        counting = self.item.source.amounts or stated
+        if counting is None or counting == Counting.UNCLEAR:
             question = f"{self.item.place}: the amounts may be totals so far, or each sample's own."
             raise AmbiguityError(question, "amounts", CHOICES["amounts"][:2])
-        return stated
+        return Counting(counting)
 
     def _from_concentrations(self) -> Floats:
         samples = self.samples
@@ -118,7 +113,7 @@ class Amounts:
                 undiluted[cells] *= factors[np.searchsorted(self.item.block.rows, samples.row[cells])]
         totals = np.full(len(samples), np.nan)
         for own in self._vessels(needs_every_sample=sampling == "full-exchange"):
-            totals[own] = released_mg(undiluted[own], vessel_ml[own], sample_ml[own], sampling)
+            totals[own] = _released_mg(undiluted[own], vessel_ml[own], sample_ml[own], sampling)
         return totals
 
     def _vessels(self, needs_every_sample: bool) -> Iterator[Ints]:
@@ -140,3 +135,22 @@ class Amounts:
                 problem = "repeats a time, so its samples cannot be added up"
                 raise InputError(f'{self.item.place}: "{name}" {problem}. Add a replicate column.')
             yield counted
+
+
+def _released_mg(mg_per_ml: Floats, vessel_ml: Floats, sample_ml: Floats, sampling: str) -> Floats:
+    """What is in the vessel at each sample, plus what earlier samples took out. The samples are in time order."""
+    volume_ml = vessel_ml
+    if sampling == "not-replaced":
+        drawn_before_ml = np.cumsum(sample_ml) - sample_ml
+        volume_ml = vessel_ml[0] - drawn_before_ml
+    if (volume_ml < sample_ml - 1e-9).any():
+        samples = f"{len(sample_ml)} samples of {sample_ml.max():g} mL"
+        raise InputError(f"{samples} do not fit in a vessel of {vessel_ml[0]:g} mL.")
+    taken_mg = mg_per_ml * sample_ml
+    return np.asarray(mg_per_ml * volume_ml + np.cumsum(taken_mg) - taken_mg)
+
+
+def _integrated_mg(time_days: Floats, rate_mg_per_day: Floats) -> Floats:
+    """Release from rates at rising times, by trapezoids. The first rate holds from time 0."""
+    means = (rate_mg_per_day + np.append(rate_mg_per_day[0], rate_mg_per_day[:-1])) / 2
+    return np.cumsum(means * np.diff(time_days, prepend=0))

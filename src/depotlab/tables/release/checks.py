@@ -13,6 +13,7 @@ from depotlab.tables.release import shapes
 from depotlab.tables.release.scales import OWN_RELEASE_HEADER, Counting
 from depotlab.tables.release.shapes import Curves
 from depotlab.tables.samples.finding import CurveBlock
+from depotlab.tables.samples.labels import has_word
 from depotlab.tables.samples.samples import Samples
 from depotlab.tables.samples.series import Series
 from depotlab.tables.source import CHOICES, AmbiguityError, column_question
@@ -22,7 +23,7 @@ SD_SHARE = 0.3
 SMALL_SD_SHARE = 0.15
 MIN_FINISHED_DAYS = 14.0
 """Real batches may stay near 1% for a week or more, so a younger one is not suspected of being in fractions."""
-_ANOTHER_MEASUREMENT = re.compile(r"\b(loss|uptake|swelling|erosion|calibration)\b", re.I)
+_OTHER_MEASUREMENTS = ("loss", "uptake", "swelling", "erosion", "calibration")
 _CLEARLY_A_BATCH = re.compile(r"\d|^(?-i:[A-Z])$|control|placebo|blank|\bref|test|depot|plga|micro|nano|implant", re.I)
 
 
@@ -30,7 +31,7 @@ def not_titled_otherwise(item: CurveBlock) -> None:
     """A file's only table may be of mass loss or swelling, which rise as release does."""
     title = item.block.title
     is_vouched_for = Cue.RELEASE in item.cues or item.source.release_unit
-    if _ANOTHER_MEASUREMENT.search(title) and not is_vouched_for:
+    if has_word(title, _OTHER_MEASUREMENTS) and not is_vouched_for:
         question = f'{item.place}: the table is titled "{title}". If it is drug release all the same, give its unit.'
         raise AmbiguityError(question, "release_unit", ("percent", "fraction"))
 
@@ -121,12 +122,9 @@ def no_fractions_as_percent(item: CurveBlock, curves: Curves, is_doubted: Bools,
     if is_suspect.any() and highest > 2 * shapes.STARTED_PCT:
         last_point = curves.order[curves.ends[is_suspect][0]]
         raise _mixed_question(item, points, last_point, is_whole_curve=True)
-    is_switch = shapes.drops_to_fractions(curves)
-    if not is_lenient:
-        is_switch |= np.append(shapes.jumps_from_fractions(curves)[1:], False)
-    if (is_switch & is_doubted_point).any():
-        odd_point = curves.order[is_switch & is_doubted_point][0]
-        raise _mixed_question(item, points, odd_point, is_whole_curve=False)
+    odd_points = curves.order[shapes.switches_unit(curves, is_lenient) & is_doubted_point]
+    if len(odd_points):
+        raise _mixed_question(item, points, odd_points[0], is_whole_curve=False)
 
 
 def _all_small(item: CurveBlock, highest: float, is_suspect: Bools, is_lenient: bool) -> None:

@@ -52,14 +52,15 @@ def _run_numbers(days: Floats) -> Ints:
 
 def _starts_again(points: Samples) -> bool:
     """Whether the rows of one replicate go back to the first time, and then go on."""
-    is_same = (np.diff(points.vessels) == 0) & (np.diff(points.column) == 0)
-    goes_back = is_same & (np.diff(points.time_days) < 0) & (points.time_days[1:] == points.time_days[0])
+    goes_back = (
+        (np.diff(points.runs) == 0) & (np.diff(points.time_days) < 0) & (points.time_days[1:] == points.time_days[0])
+    )
     return bool(goes_back[1:-1].any())
 
 
 def _has_wide_gaps(curves: Curves) -> Bools:
     """A wide gap among the values at two times or more, and at a third of all the repeated times."""
-    is_repeat = ~curves.opens_curve & (np.diff(curves.time_days, prepend=0) == 0)
+    is_repeat = curves.repeats_time
     if not is_repeat.any():
         return np.zeros(len(curves.starts), bool)
     samples = np.cumsum(~is_repeat)
@@ -75,5 +76,5 @@ def _zigzags(curves: Curves) -> Bools:
     goes_back = ~curves.opens_curve & (np.diff(curves.order, prepend=0) < 0)
     dips = np.where(np.diff(curves.time_days, prepend=0) > 0, -curves.steps_pct, 0)
     is_deep = curves.highest(dips) > MAX_SCATTER_PCT
-    has_repeats = curves.total(~curves.opens_curve & (np.diff(curves.time_days, prepend=0) == 0)) > 1
+    has_repeats = curves.total(curves.repeats_time) > 1
     return np.asarray((curves.total(goes_back) > 0) & is_deep & ~has_repeats & (curves.total(dips > 0) >= 2))

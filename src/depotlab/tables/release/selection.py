@@ -8,16 +8,17 @@ import numpy as np
 
 from depotlab.tables.blocks.block import Block
 from depotlab.tables.headers.cues import Cue
+from depotlab.tables.headers.glossary import RELEASE_MEANINGS
 from depotlab.tables.release.workings import with_workings_marked
 from depotlab.tables.samples.marks import Marks
-from depotlab.tables.samples.series import SUB_HEADER, Series, Tier, is_said_to_be_release
+from depotlab.tables.samples.series import SUB_HEADER, Series, Tier
 
 
 def release_series(block: Block, numeric: list[Series], marks: Marks, is_long: bool) -> list[Series]:
     """`is_long` says that a column names each row's batch."""
     numeric = _with_numbered_replicates(block, with_workings_marked(block, numeric), is_long)
-    said = [item for item in numeric if is_said_to_be_release(item)]
-    rest = [item for item in numeric if not is_said_to_be_release(item)]
+    said = [item for item in numeric if item.meaning in RELEASE_MEANINGS]
+    rest = [item for item in numeric if item.meaning not in RELEASE_MEANINGS]
     # To name one batch's column says nothing of the others. To name the column of release does.
     is_settled = any(item.meaning == "release" or is_long for item in said)
     chosen = said if is_settled else [*said, *_surest(rest, is_long)]
@@ -107,10 +108,7 @@ def without_means(series: list[Series]) -> list[Series]:
 
 def _with_deviations(series: list[Series], numeric: list[Series]) -> list[Series]:
     """An SD belongs to the column just before it, or else to the one of its name."""
-    deviations = [item for item in numeric if _is_sd(item)]
-    if not deviations:
-        return series
-    by_name = {item.name: item for item in reversed(deviations)}
+    by_name = {item.name: item for item in reversed(numeric) if _is_sd(item)}
     following = {left.column: right for left, right in pairwise(numeric) if _is_sd(right)}
     name_counts = Counter(item.name for item in series)
     paired = []

@@ -56,9 +56,9 @@ class Curves:
         return self.order[self.starts]
 
     @cached_property
-    def numbers(self) -> Ints:
-        """For each point, the number of its curve."""
-        return np.cumsum(self.opens_curve) - 1
+    def repeats_time(self) -> Bools:
+        """For each point, whether the one before it in its curve is at the same time."""
+        return np.asarray(~self.opens_curve & (np.diff(self.time_days, prepend=0) == 0))
 
     @cached_property
     def steps_pct(self) -> Floats:
@@ -112,23 +112,16 @@ def looks_like_fractions(curves: Curves) -> Bools:
     return ends_near_one & rises_steadily & (curves.total(is_sample) >= MIN_FRACTION_POINTS - 1)
 
 
-def drops_to_fractions(curves: Curves) -> Bools:
-    """For each point, whether it is at most 1 and would carry on from the one before if it were a fraction."""
+def switches_unit(curves: Curves, is_lenient: bool) -> Bools:
+    """For each point, whether it looks like a fraction after percentages or, unless lenient, before them."""
     values = curves.release_pct
     before = values - curves.steps_pct
-    carries_on = (before >= STARTED_PCT) & (values <= FINISHED_FRACTIONS[1]) & (100 * values >= 0.8 * before)
     # The drug remaining does come down to 1%.
-    starts_low = curves.release_pct[curves.starts] < NEARLY_ALL_PCT
-    return np.asarray(carries_on & starts_low[curves.numbers])
-
-
-def jumps_from_fractions(curves: Curves) -> Bools:
-    """For each point, whether it is the first in percent after several that rose as fractions would."""
-    values = curves.release_pct
-    before = values - curves.steps_pct
-    rose_before = np.append(False, curves.steps_pct[:-1] >= 0.05)
-    is_fraction_before = (before >= STARTED_PCT / 100) & (before <= 1)
-    return np.asarray(rose_before & is_fraction_before & (values >= 100 * before) & ~curves.opens_curve)
+    starts_low = (values[curves.starts] < NEARLY_ALL_PCT)[np.cumsum(curves.opens_curve) - 1]
+    drops = starts_low & (before >= STARTED_PCT) & (values <= FINISHED_FRACTIONS[1]) & (100 * values >= 0.8 * before)
+    rose_as_fraction = (curves.steps_pct >= 0.05) & (values >= STARTED_PCT / 100) & (values <= 1)
+    jumps_next = np.append((values[1:] >= 100 * values[:-1]) & ~curves.opens_curve[1:], False)
+    return np.asarray(drops if is_lenient else drops | (rose_as_fraction & jumps_next))
 
 
 def placeholders(points: Samples) -> Bools:

@@ -50,10 +50,13 @@ def release_of(sheets: list[Grid], source: Source, remarks: Remarks, are_running
     points, headers = tidy_table(found, partial(release_in_block, are_running=are_running))
     if points.empty:
         raise InputError(f"{source.label} has no values of release.")
+    is_prediction = any(map(_is_prediction, found))
+    if is_prediction:
+        remarks.assumptions.insert(0, f"{source.label} is a prediction, and holds no measurements.")
     return ReleaseTable(
         points=points,
         sheets=frozenset(item.block.grid.sheet for item in found),
-        is_prediction=any(map(_is_prediction, found)),
+        is_prediction=is_prediction,
         headers={key: header for key, header in headers.items() if key in points and header},
     )
 

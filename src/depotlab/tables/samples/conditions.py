@@ -11,7 +11,6 @@ from depotlab.core.columns import Role
 from depotlab.core.formulations import ALL_CONDITIONS, QUANTITIES, TOLERANCES, USUAL_CONDITIONS
 from depotlab.core.names import plain_spelling
 from depotlab.core.result import listed
-from depotlab.tables.grid.cell import is_gap
 from depotlab.tables.headers.conditions import conditions_in, months_stored, type_of_test
 from depotlab.tables.headers.units import Kind, Unit, in_product_unit, words_of
 from depotlab.tables.samples.finding import CurveBlock
@@ -61,7 +60,7 @@ def with_known_conditions(item: CurveBlock, samples: Samples, labels: list[Label
     for key in sorted(keyed, key=lambda key: (key in TOLERANCES, keyed[key].column)):
         label = keyed[key]
         by_cell = _values(key, label)
-        unusable = [row for row in label.rows[label.is_filled & pd.isna(by_cell)] if _is_entry(label, row)]
+        unusable = label.entries(pd.isna(by_cell))
         if unusable:
             cells = label.grid.quoted(np.array(unusable), label.column)
             item.remarks.losses.append(f"{item.place}: {key} counts as missing in {cells}.")
@@ -76,10 +75,6 @@ def with_known_conditions(item: CurveBlock, samples: Samples, labels: list[Label
             values = _steadied(item, label, samples, values)
         samples = samples.under(key, values)
     return samples, whole
-
-
-def _is_entry(label: Label, row: int) -> bool:
-    return not is_gap(label.grid.text(row, label.column))
 
 
 def _key_of(label: Label) -> str:
@@ -143,10 +138,9 @@ def _with_gaps_filled(samples: Samples, values: NDArray[Any]) -> NDArray[Any]:
     if not is_gap_at.any():
         return values
     batches = groups_of(samples.formulation)
-    steps = pd.Series(samples.time_days).groupby(groups_of(batches, samples.replicate, samples.column)).diff()
-    share_stated = (
-        pd.Series(~is_gap_at).groupby(groups_of(batches, samples.replicate, samples.column)).transform("mean")
-    )
+    runs = groups_of(batches, samples.replicate, samples.column)
+    steps = pd.Series(samples.time_days).groupby(runs).diff()
+    share_stated = pd.Series(~is_gap_at).groupby(runs).transform("mean")
     has_one_curve = ~((steps <= 0) | (share_stated == 0)).groupby(batches).transform("any")
     filled = pd.Series(values, dtype=values.dtype).groupby(batches).ffill().groupby(batches).bfill()
     return np.where(has_one_curve, filled, values)

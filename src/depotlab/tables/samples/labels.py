@@ -1,5 +1,6 @@
 """A column beside the values, or a row above them, that says something of each sample."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,8 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from depotlab.core.arrays import Bools, Floats, Ints, Objects
+from depotlab.tables.grid.cell import is_gap
 from depotlab.tables.grid.grid import Grid
 from depotlab.tables.headers.header import Header
+from depotlab.tables.headers.units import words_of
 from depotlab.tables.samples.samples import Samples, groups_of
 
 
@@ -47,6 +50,10 @@ class Label:
         cells = self.rows, self.column
         return not (self.grid.is_text[cells] | self.grid.has_unit[cells]).any()
 
+    def entries(self, among: Bools) -> list[int]:
+        """The rows of those of some cells that are neither empty nor a gap such as n.d."""
+        return [row for row in self.rows[self.is_filled & among] if not is_gap(self.grid.text(row, self.column))]
+
     def cells_of(self, samples: Samples) -> Ints:
         """For each sample, the position of its cell."""
         return np.searchsorted(self.rows, samples.column if self.is_above else samples.row)
@@ -78,3 +85,9 @@ class Label:
 def last_true(flags: Bools) -> Ints:
     """For each position, the last one up to it at which a flag is set."""
     return np.maximum.accumulate(np.where(flags, np.arange(len(flags)), 0))
+
+
+def has_word(text: str, words: Iterable[str]) -> bool:
+    """Whether a text has any of some words or phrases, in any letter case and however they are set apart."""
+    spaced = f" {words_of(text)} "
+    return any(f" {word} " in spaced for word in words)

@@ -14,7 +14,7 @@ from depotlab.tables.headers.labels import BELOW_LIMIT, is_blank_unit, is_unit
 from depotlab.tables.headers.units import Kind, unit_named
 from depotlab.tables.samples.labels import Label, last_true
 from depotlab.tables.samples.marks import Marks, mark_named
-from depotlab.tables.samples.samples import groups_of
+from depotlab.tables.samples.samples import count_groups
 from depotlab.tables.samples.series import Series, headers_over, naming_rows, series_of
 
 Selection = Callable[[Block, list[Series], Marks, bool], list[Series]]
@@ -143,7 +143,7 @@ def _without_levels(block: Block, numeric: list[Series], labels: list[Label], ha
     if len(numeric) < 2 or block.grid.turned or (np.diff(times) > 0).all():
         return numeric
     naming = [label.texts for label in labels if label.header.column in ("formulation", "replicate")]
-    repeats_samples = groups_of(np.nan_to_num(times), *naming).max() + 1 < len(times)
+    repeats_samples = count_groups(np.nan_to_num(times), *naming) < len(times)
     fewest_levels = 1 if repeats_samples else 2
     if naming and not has_names and not repeats_samples:
         return numeric
@@ -158,10 +158,8 @@ def _is_level(block: Block, series: Series, fewest_levels: int) -> bool:
     values = block.grid.value[block.rows, series.column]
     times = block.grid.value[block.rows, block.time_column]
     stated = values[np.isfinite(values)]
-    if (
-        block.grid.is_text[block.rows, series.column].any()
-        or not fewest_levels <= len(set(stated)) <= (len(stated) + 1) / 2
-    ):
+    has_few_values = fewest_levels <= len(set(stated)) <= (len(stated) + 1) / 2
+    if not has_few_values or block.grid.is_text[block.rows, series.column].any():
         return False
     at_lowest = times[values == stated.min()]
     at_highest = times[values == stated.max()]

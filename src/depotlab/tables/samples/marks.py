@@ -10,6 +10,7 @@ import numpy as np
 from depotlab.core.arrays import Bools, Floats, Ints
 from depotlab.tables.blocks.block import Block
 from depotlab.tables.headers.units import folded, words_of
+from depotlab.tables.samples.labels import has_word
 
 
 class Mark(StrEnum):
@@ -33,8 +34,8 @@ _BLANK = ("", "-", "–")
 _UNDILUTED = (*_BLANK, "none", "neat", "undiluted")
 # Excel takes 1:10 for a time of day, 01:10:00.
 _FOLD = re.compile(r"(?:0?1 ?(?:[:/]|in) ?|[x×] ?)?(\d+(?:\.\d+)?)(?::00)? ?(?:[x×]|-?fold)?")
-_AS_MEASURED = re.compile(r"\b(measured|diluted|raw|read(ing)?|found|injected)\b", re.I)
-_CORRECTED = re.compile(r"\b(corr(ected)?|undiluted|actual|original|true|adjusted|final|before dilution)\b", re.I)
+_AS_MEASURED = ("measured", "diluted", "raw", "read", "reading", "found", "injected")
+_CORRECTED = ("corr", "corrected", "undiluted", "actual", "original", "true", "adjusted", "final", "before dilution")
 
 
 @lru_cache(maxsize=1024)
@@ -86,10 +87,10 @@ class Marks:
     def dilution(self, column: int, first_release_column: int, header: str) -> Floats:
         """What to multiply concentrations by. Working runs from left to right, so those before it are diluted."""
         own = _mark_for(column, self._columns_of(Mark.DILUTION), first_release_column)
-        if own is None or _CORRECTED.search(header) or self.diluted_twins(column):
+        if own is None or has_word(header, _CORRECTED) or self.diluted_twins(column):
             return np.ones(len(self.block.rows))
         factors = self._factors(own)
-        if own < column and (factors != 1).any() and not _AS_MEASURED.search(header):
+        if own < column and (factors != 1).any() and not has_word(header, _AS_MEASURED):
             expected = '"Measured" or "Corrected" in it, to say whether the dilution before it is allowed for.'
             raise self.block.grid.error(self.block.header_rows[-1], column, "the header", expected)
         return factors
@@ -125,9 +126,8 @@ class Marks:
             # Among other marks, an x may be a tick or a cross.
             is_unclear |= texts == "x"
         if is_unclear.any() and not (mark == Mark.EXCLUDE and takes_reasons):
-            raise self.block.grid.error(
-                rows[is_unclear][0], columns[is_unclear][0], f'the mark for "{mark}"', "yes or no."
-            )
+            cell = rows[is_unclear][0], columns[is_unclear][0]
+            raise self.block.grid.error(*cell, f'the mark for "{mark}"', "yes or no.")
         if mark == Mark.EXCLUDE:
             return np.asarray(~(is_no | is_blank))
         return np.asarray(is_no if is_no.any() else is_blank)

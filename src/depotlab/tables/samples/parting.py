@@ -1,6 +1,5 @@
 """Labels that are not known conditions, and that tell a batch's samples apart. Nothing is pooled by accident."""
 
-import re
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
@@ -16,16 +15,16 @@ from depotlab.core.result import listed
 from depotlab.tables.headers.cues import cues_in
 from depotlab.tables.headers.glossary import spelling_of, without_role_mark
 from depotlab.tables.headers.header import OWN_MARK
-from depotlab.tables.headers.units import words_of
 from depotlab.tables.samples.conditions import texts_in_one_spelling
 from depotlab.tables.samples.finding import IN_ANY_TABLE, CurveBlock
-from depotlab.tables.samples.labels import Label
+from depotlab.tables.samples.labels import Label, has_word
 from depotlab.tables.samples.samples import Samples, count_groups, groups_of, joined
 from depotlab.tables.source import column_question
 
 MIN_TIMES_OF_A_LEVEL = 1.5
 """On average, a value that labels curves stands beside this many times or more."""
-_RECORD = re.compile(r".*\b(operator|analyst|technician|initials|by|date|notes?|comments?|remarks?)\b.*")
+_WHO_AND_WHEN = ("operator", "analyst", "technician", "initials", "by", "date")
+_NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
 
 
 class _Part(Enum):
@@ -34,7 +33,6 @@ class _Part(Enum):
     CONDITION = auto()
     NAME = auto()
     REPLICATE = auto()
-    NONE = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +128,7 @@ def with_own_conditions(item: CurveBlock, samples: Samples, labels: list[Label])
     for label in [*said, *others]:
         spread = _Spread.of(label, samples, item.is_tidy)
         part = _Part.CONDITION if label in said else _part_played(item, spread)
-        if part == _Part.NONE:
+        if part is None:
             continue
         key = _key_of(label, samples)
         used[key] = label
@@ -156,10 +154,10 @@ def _key_of(label: Label, samples: Samples) -> str:
 def _is_record(label: Label) -> bool:
     """Who, when, or a remark."""
     is_dated = label.grid.is_moment(label.rows[np.argmax(label.is_filled)], label.column)
-    return is_dated or label.header.column == "notes" or bool(_RECORD.fullmatch(words_of(label.title)))
+    return is_dated or label.header.column == "notes" or has_word(label.title, _WHO_AND_WHEN + _NOTES)
 
 
-def _part_played(item: CurveBlock, spread: _Spread) -> _Part:
+def _part_played(item: CurveBlock, spread: _Spread) -> _Part | None:
     label = spread.label
     header = label.header
     is_record = _is_record(label)
@@ -174,13 +172,13 @@ def _part_played(item: CurveBlock, spread: _Spread) -> _Part:
     if not tells_apart:
         if spread.replicates_per_level and is_unknown:
             item.assume(f'replicates that differ in "{label.title}" are averaged.')
-        return _Part.NONE
+        return None
     if header.column == "replicate":
         return _Part.REPLICATE
     is_of_a_batch = bool(header.role) or header.column == "formulation" or header.column not in IN_ANY_TABLE
     if not spread.labels_curves(least_share=0.5 if is_record else 0):
         if is_record or _is_per_sample(spread):
-            return _Part.NONE
+            return None
     elif is_of_a_batch:
         return _Part.NAME
     elif item.is_settled or (is_unknown and not label.is_numeric and not spread.has_gaps):

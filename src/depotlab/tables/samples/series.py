@@ -7,8 +7,9 @@ from functools import cached_property
 
 from depotlab.core.formulations import ALL_CONDITIONS
 from depotlab.tables.blocks.block import Block
+from depotlab.tables.headers.conditions import without_conditions
 from depotlab.tables.headers.cues import Cue, cues_in, without_cues
-from depotlab.tables.headers.glossary import PLASMA, RELEASE_MEANINGS, SD
+from depotlab.tables.headers.glossary import PLASMA, SD
 from depotlab.tables.headers.header import Header
 from depotlab.tables.headers.labels import SECOND_HEADER, is_blank_unit, statistic_named
 from depotlab.tables.headers.units import FRACTION, PERCENT, RELEASE_KINDS, Kind, Unit
@@ -17,7 +18,7 @@ from depotlab.tables.samples.marks import mark_named
 SUB_HEADER = re.compile(r"(?:[rnsv#]|run|sample|exp|no\.?|(?:[a-z]+:)?y)? ?\d{1,2}|[a-f]|i{1,3}", re.I)
 """What stands under a batch's name to tell its replicates apart."""
 _COUNT = re.compile(r",? ?[(\[]?\bn ?= ?\d+[)\]]?$", re.I)
-_CONDITION = re.compile(r"\d+ ?°? ?C|pH ?[\d.,]+")
+_BARE_DEGREES = re.compile(r"\d+ ?C")
 _REPLICATE = re.compile(
     r"(?:(?<![^\W_])(?:(?:technical |biological )?rep(?:licate)?|vessel|vial|unit|tablet|tube|cell|flask|trial|well)"
     r"[ _.#-]*|(?<=\S)[ _-]+[rn#]|(?<=\S):y|(?<=^ref)_|(?<=^test)_)(\d+)\)?$",
@@ -122,7 +123,7 @@ def series_of(block: Block, column: int, headers: list[str]) -> Series:
         unit = header.unit or unit
         name = _COUNT.sub("", header.name)
         # Under a test condition, A and B are batches.
-        if names and SUB_HEADER.fullmatch(name) and not (name.isalpha() and _CONDITION.fullmatch(names[-1])):
+        if names and SUB_HEADER.fullmatch(name) and not (name.isalpha() and _is_only_conditions(names[-1])):
             replicate = name
             continue
         match = _REPLICATE.search(name)
@@ -153,9 +154,8 @@ def series_of(block: Block, column: int, headers: list[str]) -> Series:
     )
 
 
-def is_said_to_be_release(series: Series) -> bool:
-    """Whether the user mapped it to some kind of release."""
-    return series.meaning in RELEASE_MEANINGS
+def _is_only_conditions(text: str) -> bool:
+    return not without_conditions(text) or bool(_BARE_DEGREES.fullmatch(text))
 
 
 def _ends_in_a_letter_code(header: Header, text: str) -> bool:

@@ -193,12 +193,8 @@ def _elapsed_days(block: Block, clock: _Clock, source: Source) -> Floats:
         return days
     if source.start is not None:
         return np.asarray(days - (days[0] if source.start == "first" else start_time_of_day(source)))
-    if (
-        unit is None
-        and not _CLOCK_FORMAT.search(clock.header)
-        and values.max() < 1
-        and values[0] > EARLIEST_WORKING_HOUR / 24
-    ):
+    is_in_a_working_day = values.max() < 1 and values[0] > EARLIEST_WORKING_HOUR / 24
+    if unit is None and not _CLOCK_FORMAT.search(clock.header) and is_in_a_working_day:
         question = f"{times} may be times of day, or hours and minutes elapsed (--time-unit h)."
         raise AmbiguityError(question, "start", ("first",))
     return days
