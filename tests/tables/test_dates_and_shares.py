@@ -73,7 +73,7 @@ def test_a_percentage_is_not_a_quotient(header, cells, column, values):
     [
         ("LA:GA", [10, 50, 75], "a share or a quotient"),
         ("Polymer:drug", ["90%", "80%"], "a share or a quotient"),
-        ("Drug:polymer", ["0.1", "2 mg"], "a ratio or a percentage"),
+        ("Drug:polymer", ["0.1", "2 mg"], "a number in w/w"),
     ],
 )
 def test_an_unclear_ratio_is_refused(header, cells, message):

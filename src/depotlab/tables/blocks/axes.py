@@ -196,6 +196,6 @@ def likely_time_axes(grid: Grid) -> list[Axis]:
     return sorted(merits, key=merits.__getitem__, reverse=True)
 
 
-def counts_rows(numbers: Floats) -> bool:
+def counts_rows(numbers: Floats, least_rows: int = 3) -> bool:
     """Whether numbers go up by one from 0 or 1, as row numbers do."""
-    return len(numbers) > 2 and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
+    return len(numbers) >= least_rows and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())

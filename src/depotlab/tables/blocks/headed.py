@@ -74,6 +74,10 @@ class HeadedTable:
         """What a column's title and unit say."""
         return self.grid.glossary.header(self.title_with_unit(column))
 
+    def columns_named(self, name: str) -> list[int]:
+        """Those whose header names one of the product's columns."""
+        return [column for column in self.titles if self.header(column).column == name]
+
     def is_numeric(self, column: int) -> bool:
         """Whether most of what it holds is numbers."""
         grid = self.grid
@@ -84,16 +88,24 @@ class HeadedTable:
         words = [row for row in self.rows[is_text][:SAMPLED_CELLS] if not is_gap(grid.text(row, column))]
         return len(words) < min(len(numbered) / 2, SAMPLED_CELLS)
 
+    def worded_rows(self, column: int) -> list[int]:
+        """Those with words, a date or a time of day in a column. A mark such as n.d. is only a gap."""
+        grid = self.grid
+        is_worded = grid.is_text[self.rows, column]
+        if grid.symbols(self.rows, column):
+            is_worded = is_worded | np.isin(grid.unit[self.rows, column], [DATE, CLOCK])
+        return [row for row in self.rows[is_worded].tolist() if not is_gap(grid.text(row, column))]
+
+    def refuse(self, is_wrong: Bools, column: int, what: str, expected: str) -> None:
+        """Raise the error for the first of a column's cells that is wrong, if any is."""
+        if is_wrong.any():
+            raise self.grid.error(self.rows[is_wrong][0], column, what, expected)
+
     def numbers(self, column: int, what: str) -> Floats:
         """As written, with NaN for an empty cell and for a mark such as n.d. Other text is refused."""
-        grid = self.grid
-        values = grid.numbers(self.rows, column)
-        is_wrong = grid.is_text[self.rows, column]
-        if grid.symbols(self.rows, column):
-            is_wrong = is_wrong | np.isin(grid.unit[self.rows, column], [DATE, CLOCK])
-        for row in self.rows[is_wrong]:
-            if not is_gap(grid.text(row, column)):
-                raise grid.error(row, column, what, "a number.")
+        values = self.grid.numbers(self.rows, column)
+        if worded := self.worded_rows(column):
+            raise self.grid.error(worded[0], column, what, "a number.")
         return values
 
     def numbers_in_one_unit(self, column: int, what: str) -> Floats:

@@ -163,10 +163,6 @@ class Grid:
         stating = rows[self.has_unit[rows, column]]
         return list(dict.fromkeys(self.unit[stating, column].tolist()))
 
-    def stated_units(self, rows: Ints, column: int) -> list[tuple[Unit | None, Bools]]:
-        """Each unit that some cells state, with which of `rows` state it. It is None for a mark that is no unit."""
-        return [(unit_named(symbol), self.unit[rows, column] == symbol) for symbol in self.symbols(rows, column)]
-
     def converted(
         self, rows: Ints, column: int, unit: Unit | None, kinds: Sequence[Kind], what: str, convert: Conversion
     ) -> Floats:

@@ -1,7 +1,7 @@
 """Holding a recipe's numbers against their meaning and against each other, and asking where they disagree."""
 
-import re
 from dataclasses import dataclass
+from typing import NoReturn
 
 import numpy as np
 
@@ -28,7 +28,7 @@ SMALL_DRUG_DA = 150.0
 UNLIKE_GRADE = 3.0
 COOLEST_TEST_C = 30.0
 _PLAINLY_PERCENT = 20.0
-_IN_NANOMETRES = re.compile(r"z.?av", re.I)
+Values = dict[str, Floats | Objects]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class Checks:
 
     table: HeadedTable
     columns: list[SheetColumn]
-    values: dict[str, Floats | Objects]
+    values: Values
     remarks: Remarks
 
     def run(self) -> None:
@@ -47,12 +47,13 @@ class Checks:
                 continue
             if column.name == "polymer_mw_kda":
                 self._polymer_weight(column)
-            if column.header.column in ("lactide_pct", ENCAPSULATION):
+            may_be_fractions = column.header.kind in (None, Kind.PLAIN) or column.header.unit == PERCENT
+            if column.header.column in ("lactide_pct", ENCAPSULATION) and may_be_fractions:
                 self._no_fractions(column)
-            if column.name == LOADING:
+            if column.name == LOADING and may_be_fractions:
                 self._loading_is_percent(column)
-            if column.name == "particle_size_um":
-                self._size_has_unit(column)
+            if column.name in ("polymer_mw_kda", "particle_size_um"):
+                self._has_unit(column)
             if column.name == "temperature_c":
                 self._temperature_is_the_tests(column)
         self._mass_balance()
@@ -65,29 +66,28 @@ class Checks:
         cells = (self.table.rows, column.position)
         return np.asarray((self.table.grid.value[cells] > 0) & ~self.table.grid.has_unit[cells])
 
-    def _cell(self, column: SheetColumn, flags: Bools) -> str:
+    def _ask(self, column: SheetColumn, flags: Bools, doubt: str, *meanings: str) -> NoReturn:
+        """About the first cell that is flagged. The `doubt` follows what it holds."""
         cell = (self.table.rows[flags][0], column.position)
-        return f'{self.table.grid.where(*cell)}: "{column.title}" is {self.table.grid.text(*cell)}'
+        found = f'{self.table.grid.where(*cell)}: "{column.title}" is {self.table.grid.text(*cell)}'
+        raise column_question(found + doubt, column.title, *meanings)
 
-    def _names(self, flags: Bools) -> str:
-        return listed([name for name in dict.fromkeys(self.values["formulation"][flags]) if name])
+    def _note(self, disagreement: str, flags: Bools, ending: str) -> None:
+        names = listed([name for name in dict.fromkeys(self.values["formulation"][flags]) if name])
+        self.remarks.assumptions.append(f"{self.table.grid.place}: {disagreement} for {names}{ending}")
 
     def _ask_about_fractions(self, column: SheetColumn, is_small: Bools, reason: str) -> None:
-        found = f"{self._cell(column, is_small)}, {reason}."
         if is_small[self._bare(column)].all():
-            question = f"{found} If these are fractions, say so."
-            raise column_question(question, column.title, f"{column.name} (fraction)", f"{column.name} (%)")
-        question = f"{found} If this is a fraction, give the whole column in one unit."
-        raise column_question(question, column.title, f"{column.name} (%)")
-
-    def _may_be_fractions(self, column: SheetColumn) -> bool:
-        return column.header.kind in (None, Kind.PLAIN) or column.header.unit == PERCENT
+            doubt = f", {reason}. If these are fractions, say so."
+            self._ask(column, is_small, doubt, f"{column.name} (fraction)", f"{column.name} (%)")
+        doubt = f", {reason}. If this is a fraction, give the whole column in one unit."
+        self._ask(column, is_small, doubt, f"{column.name} (%)")
 
     def _no_fractions(self, column: SheetColumn) -> None:
         """Cells formatted as percent hold fractions, and would be read a hundred times too low."""
         values = self._numbers(column.name)
         is_small = self._bare(column) & (values <= 1)
-        if not self._may_be_fractions(column) or not is_small.any():
+        if not is_small.any():
             return
         highest = np.nanmax(values)
         if highest <= 1.3:
@@ -101,10 +101,7 @@ class Checks:
         loading = self._numbers(LOADING)
         ratio = self._numbers(RATIO)
         is_small = self._bare(column) & (loading <= 1)
-        if not self._may_be_fractions(column) or not is_small.any():
-            return
-        encapsulation = self._numbers(ENCAPSULATION)
-        expected = loading_pct(ratio, encapsulation)
+        expected = loading_pct(ratio, self._numbers(ENCAPSULATION))
         shortfall = expected / np.where(is_small, loading, np.nan)
         is_fraction = (shortfall >= HUNDREDFOLD[0]) & (shortfall <= HUNDREDFOLD[1])
         if is_fraction.any():
@@ -127,8 +124,7 @@ class Checks:
         is_cool = self._numbers(column.name) < COOLEST_TEST_C
         is_always_cool = is_cool.any() and not (self._numbers(column.name) >= COOLEST_TEST_C).any()
         if is_unsure and is_always_cool and column.title != column.name:
-            question = f"{self._cell(column, is_cool)}. Is that the temperature of the release test?"
-            raise column_question(question, column.title, OWN, f"{column.name} (°C)")
+            self._ask(column, is_cool, ". Is that the temperature of the release test?", OWN, f"{column.name} (°C)")
 
     def _mass_balance(self) -> None:
         """Loading follows from the ratio and the encapsulation."""
@@ -143,12 +139,10 @@ class Checks:
         column = next(column for column in self.columns if column.name == RATIO)
         is_inverted = disagrees.sum() > np.isfinite(log_mismatch).sum() / 2 and (if_inverted[disagrees] < 0.1).all()
         if is_inverted and not column.header.meaning and column.title != RATIO:
-            question = f"{self._cell(column, disagrees)}, but loading and encapsulation fit its inverse."
-            raise column_question(question, column.title, "polymer_drug_ratio", RATIO)
-        self.remarks.assumptions.append(
-            f"{self.table.grid.place}: loading is over {DISAGREEING:g} times off what the ratio and encapsulation give "
-            f"for {self._names(disagrees)}. All three are used as given."
-        )
+            doubt = ", but loading and encapsulation fit its inverse."
+            self._ask(column, disagrees, doubt, "polymer_drug_ratio", RATIO)
+        disagreement = f"loading is over {DISAGREEING:g} times off what the ratio and encapsulation give"
+        self._note(disagreement, disagrees, ". All three are used as given.")
 
     def _polymer_weight(self, column: SheetColumn) -> None:
         weights = self._numbers(column.name)
@@ -157,22 +151,18 @@ class Checks:
         of_grades = np.array([by_polymer.get(text, np.nan) for text in polymers], float)
         log_mismatch = np.abs(np.log(weights / of_grades))
         is_bare = self._bare(column)
-        is_unsure = not column.header.unit and not column.header.meaning and not names_the_polymer(column.header)
-        may_be_drugs = (weights >= SMALL_DRUG_DA) & ~(log_mismatch < np.log(DISAGREEING))
-        if is_unsure and is_bare.any() and may_be_drugs[is_bare].all():
-            question = f"{self._cell(column, is_bare)}. Is that the drug’s weight or the polymer’s?"
-            raise column_question(question, column.title, "drug_mw (g/mol)", "polymer_mw_kda (kDa)", OWN)
         is_unnamed = not column.header.meaning and not names_the_polymer(column.header)
+        may_be_drugs = (weights >= SMALL_DRUG_DA) & ~(log_mismatch < np.log(DISAGREEING))
+        otherwise = ("polymer_mw_kda (kDa)", OWN)
+        if is_unnamed and not column.header.unit and is_bare.any() and may_be_drugs[is_bare].all():
+            self._ask(column, is_bare, ". Is that the drug’s weight or the polymer’s?", "drug_mw (g/mol)", *otherwise)
         if is_unnamed and (log_mismatch > np.log(DISAGREEING)).any() and self._follows_the_drug(weights):
-            question = f"{self._cell(column, np.isfinite(weights))}, and changes with the drug. Whose weight is it?"
-            raise column_question(question, column.title, "protein_kda (kDa)", "polymer_mw_kda (kDa)", OWN)
+            doubt = ", and changes with the drug. Whose weight is it?"
+            self._ask(column, np.isfinite(weights), doubt, "protein_kda (kDa)", *otherwise)
         is_unlike = log_mismatch > np.log(UNLIKE_GRADE)
         if is_unlike.any():
-            self.remarks.assumptions.append(
-                f"{self.table.grid.place}: the polymer’s weight is over {UNLIKE_GRADE:g} times off its grade’s for "
-                f"{self._names(is_unlike)}, and is used as given."
-            )
-        self._note_missing_unit(column)
+            disagreement = f"the polymer’s weight is over {UNLIKE_GRADE:g} times off its grade’s"
+            self._note(disagreement, is_unlike, ", and is used as given.")
 
     def _follows_the_drug(self, weights: Floats) -> bool:
         """Whether each of several drugs has a weight of its own."""
@@ -180,13 +170,12 @@ class Checks:
         pairs = set(zip(drugs, weights.tolist(), strict=True))
         return 1 < len(pairs) == len(set(drugs)) == len(set(weights.tolist()))
 
-    def _size_has_unit(self, column: SheetColumn) -> None:
-        if not column.header.unit and self._bare(column).any() and _IN_NANOMETRES.search(column.title):
-            question = f"{self._cell(column, self._bare(column))}, with no unit. A Z-average is most often in nm."
-            raise column_question(question, column.title, f"{column.name} (nm)", f"{column.name} (µm)")
-        self._note_missing_unit(column)
-
-    def _note_missing_unit(self, column: SheetColumn) -> None:
-        if not column.header.unit and self._bare(column).any():
-            assumed = f'"{column.title}" states no unit, and is read in {usual_unit(column.name)}'
-            self.remarks.assumptions.append(f"{self.table.grid.place}: {assumed}.")
+    def _has_unit(self, column: SheetColumn) -> None:
+        is_bare = self._bare(column)
+        if column.header.unit or not is_bare.any():
+            return
+        if "zav" in words_of(column.title).replace(" ", ""):
+            doubt = ", with no unit. A Z-average is most often in nm."
+            self._ask(column, is_bare, doubt, f"{column.name} (nm)", f"{column.name} (µm)")
+        assumed = f'"{column.title}" states no unit, and is read in {usual_unit(column.name)}'
+        self.remarks.assumptions.append(f"{self.table.grid.place}: {assumed}.")

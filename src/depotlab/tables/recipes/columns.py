@@ -9,6 +9,7 @@ import numpy as np
 from depotlab.core.columns import Role
 from depotlab.core.errors import InputError
 from depotlab.core.formulations import ALL_CONDITIONS, QUANTITIES, label_of
+from depotlab.tables.blocks.axes import counts_rows
 from depotlab.tables.blocks.headed import HeadedTable
 from depotlab.tables.blocks.margins import Caption
 from depotlab.tables.headers.glossary import IGNORE, OWN, RELEASE_MEANINGS, SD, in_role, without_role_mark
@@ -27,11 +28,7 @@ _MEASUREMENT = re.compile(
 )
 _OF_NO_RECIPE = ("formulation", "time", "replicate", "notes")
 _KEPT_AS_OWN = (*_OF_NO_RECIPE, "dose_mg", "vessel_ml", "sample_ml", *INDIRECT_INPUTS)
-_INPUT_OF_RATIO = {
-    "lactide_ratio": "lactide_pct",
-    "drug_polymer_ratio": "drug_polymer_ratio",
-    "polymer_drug_ratio": "drug_polymer_ratio",
-}
+_INPUT_OF_RATIO = {"lactide_ratio": "lactide_pct", "polymer_drug_ratio": "drug_polymer_ratio"}
 _NAMES_OF_SOURCES = {
     "viscosity": "Inherent viscosity",
     "theoretical_loading_pct": "Theoretical loading",
@@ -60,8 +57,7 @@ def name_column(table: HeadedTable, is_run_sheet: bool) -> int | None:
     None for a run sheet that has neither names nor a run order, so that its rows' numbers are the names.
     """
     headers = {position: table.header(position) for position in table.titles}
-    named = [position for position, header in headers.items() if header.column == "formulation"]
-    surest = min(named, key=lambda position: headers[position].rank, default=None)
+    surest = min(table.columns_named("formulation"), key=lambda position: headers[position].rank, default=None)
     run_order = run_order_column(table)
     if run_order is not None and headers[run_order].meaning:
         run_order = None
@@ -72,8 +68,9 @@ def name_column(table: HeadedTable, is_run_sheet: bool) -> int | None:
     if is_run_sheet:
         return run_order
     first = min(headers)
+    numbers = np.unique(table.grid.value[table.rows, first])
     is_unknown = headers[first].column is None and not headers[first].meaning and not headers[first].unit
-    if is_unknown and (not table.is_numeric(first) or _counts_batches(table, first)):
+    if is_unknown and (not table.is_numeric(first) or counts_rows(numbers, least_rows=2)):
         return first
     if run_order is not None:
         return run_order
@@ -81,12 +78,6 @@ def name_column(table: HeadedTable, is_run_sheet: bool) -> int | None:
         f'{table.grid.place} has no column of names. Head one "formulation" or "batch", or say which it is '
         f'(--column "{table.titles[first]}=formulation").'
     )
-
-
-def _counts_batches(table: HeadedTable, position: int) -> bool:
-    """Whether a column has each whole number of a range."""
-    numbers = np.unique(table.grid.value[table.rows, position])
-    return len(numbers) > 1 and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
 
 
 def columns_of(
@@ -131,7 +122,9 @@ def _column(table: HeadedTable, position: int, header: Header) -> SheetColumn:
     # The product marks its own header so where it has been told already that small values are percentages.
     if marked_role and header.column and title in (header.column, label_of(header.column)):
         header = replace(header, is_unit_confirmed=True)
-    if header.column and header.column not in _KEPT_AS_OWN and not _is_amount(table, position, header):
+    # "Drug (mg)" is no drug's name.
+    is_amount = header.column in ("drug", "polymer") and header.unit and table.is_numeric(position)
+    if header.column and header.column not in _KEPT_AS_OWN and not is_amount:
         return SheetColumn(position, title, header, _INPUT_OF_RATIO.get(header.column, header.column), is_input=True)
     # Its name says what it is, so that it stays that wherever the table is read next.
     as_titled = header_of(title)
@@ -146,11 +139,6 @@ def _column(table: HeadedTable, position: int, header: Header) -> SheetColumn:
     if is_disowned and sounds_known and not is_own_anyway:
         name += OWN_MARK
     return SheetColumn(position, title, header, name, is_input=False)
-
-
-def _is_amount(table: HeadedTable, position: int, header: Header) -> bool:
-    """Such as "Drug (mg)", which is no drug's name."""
-    return header.column in ("drug", "polymer") and header.unit is not None and table.is_numeric(position)
 
 
 def _with_units_from_margins(

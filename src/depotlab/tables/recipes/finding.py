@@ -1,7 +1,7 @@
 """Finding the header row of a table of recipes, which may run down or across."""
 
 from dataclasses import dataclass
-from itertools import compress
+from functools import cached_property
 
 import numpy as np
 
@@ -37,8 +37,8 @@ class HeaderRow:
         """Count what a row names."""
         columns = np.flatnonzero(grid.is_text[row])[:SEARCHED_HEADERS].tolist()
         # "Method:" labels one value in a report's head, and no column.
-        is_header = [not (grid.turned and grid.text(row, column).endswith(":")) for column in columns]
-        named = {grid.header(row, column).column for column in compress(columns, is_header)}
+        heads = [column for column in columns if not (grid.turned and grid.text(row, column).endswith(":"))]
+        named = {grid.header(row, column).column for column in heads}
         # Beside times, a temperature is that of a curve.
         signs = named.difference(_NO_SIGN_OF_RECIPES, ALL_CONDITIONS if "time" in named else ())
         # A laboratory's recipes may have only columns of its own. Then the sheet's name is the sign.
@@ -62,7 +62,7 @@ class HeaderRow:
         """Whether its sheet has no curves, so that run numbers, dates and stirring times are no time axis."""
         if not self.names_an_input or any(unit in DAYS for unit in self.grid.unit[self.row]):
             return False
-        table = self.table()
+        table = self.table
         headers = [table.header(position) for position in table.titles]
         if self.is_run_sheet:
             return all(header.column != "time" for header in headers) or self.has_one_row_a_name()
@@ -74,14 +74,15 @@ class HeaderRow:
 
     def has_one_row_a_name(self) -> bool:
         """Whether it heads a column of batch names, each of which is there once, and other columns."""
-        table = self.table()
-        positions = [position for position in table.titles if table.header(position).column == "formulation"]
+        table = self.table
+        positions = table.columns_named("formulation")
         run_order = run_order_column(table)
         if run_order is not None and (self.is_run_sheet or not positions):
             positions = [run_order]
         names = table.texts(positions[0]).tolist() if positions else []
         return len(table.titles) > 1 and 0 < len(set(names)) == len(names)
 
+    @cached_property
     def table(self) -> HeadedTable:
         """What is under it."""
         table = HeadedTable.under(self.grid, self.row)

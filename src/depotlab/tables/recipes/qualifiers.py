@@ -94,7 +94,7 @@ def _is_drug_weight(table: HeadedTable, position: int, header: Header) -> bool:
         return False
     if is_in_daltons and highest < LIGHTEST_POLYMER_DA:
         return True
-    drug_columns = [other for other in table.titles if table.header(other).column == "drug"]
+    drug_columns = table.columns_named("drug")
     if not drug_columns or (header.unit and not is_in_daltons):
         return False
     pairs = set(zip(table.texts(drug_columns[0]).tolist(), weights.tolist(), strict=True))

@@ -9,11 +9,12 @@ import numpy as np
 from depotlab.core.arrays import Floats
 from depotlab.core.formulations import QUANTITIES
 from depotlab.tables.blocks.headed import HeadedTable
-from depotlab.tables.grid.cell import UNCLEAR, Cell
+from depotlab.tables.grid.cell import UNCLEAR, Cell, cell_of
+from depotlab.tables.grid.numerals import Marks
 from depotlab.tables.headers.glossary import MEANINGS, OWN
 from depotlab.tables.headers.header import Header
 from depotlab.tables.headers.units import DAYS, Kind, Unit, power_of_ten_in, unit_named
-from depotlab.tables.recipes.ratios import parts_of_ratio
+from depotlab.tables.recipes.ratios import as_share, typed_ratio
 from depotlab.tables.remarks import Remarks
 from depotlab.tables.source import column_question
 
@@ -31,7 +32,7 @@ _SOLUTIONS = ("enhancer_pct", "pva_pct")
 # 1% w/v is 10 mg/mL.
 _PCT_PER_MG_PER_ML = 0.1
 _RANGE = re.compile(r"(?P<low>\d+(?:\.\d+)?) ?k? ?(?:-|–|to) ?(?P<high>\d+(?:\.\d+)?) ?(?P<unit>\D*)")
-_THOUSANDS = re.compile(r"\d+([,.]\d{3})?")
+_MARKS_FOR_THOUSANDS = Marks(point_is_decimal=False, comma_is_decimal=False)
 
 
 def usual_unit(name: str) -> str:
@@ -61,7 +62,8 @@ def quantity_values(table: HeadedTable, position: int, header: Header, name: str
     table.numbers(position, name)
     title = table.title_with_unit(position)
     is_in_mole_percent = name != "lactide_pct" and header.kind == Kind.SHARE and "mol" in title.casefold()
-    is_unfit = header.unit and header.unit.kind not in kinds_for(name) and not _is_by_moles(header.unit, name)
+    is_by_moles = name == "lactide_pct" and header.unit and header.unit.symbol == "mol/mol"
+    is_unfit = header.unit and header.unit.kind not in kinds_for(name) and not is_by_moles
     if is_unfit or (is_in_mole_percent and not header.is_unit_confirmed):
         cell = grid.where(table.header_row, position)
         question = f'{cell}: the unit of "{title}" does not fit "{QUANTITIES[name].label}".'
@@ -71,10 +73,6 @@ def quantity_values(table: HeadedTable, position: int, header: Header, name: str
         remarks.assumptions.append(f'{grid.place}: "{title}" is per polymer, and is turned into a share of the whole.')
         values = 100 * values / (100 + values)
     return values
-
-
-def _is_by_moles(unit: Unit, name: str) -> bool:
-    return name == "lactide_pct" and unit.symbol == "mol/mol"
 
 
 def _converted(values: Floats, unit: Unit | None, name: str) -> Floats:
@@ -94,20 +92,19 @@ def _converted(values: Floats, unit: Unit | None, name: str) -> Floats:
 def _with_worded_numbers(table: HeadedTable, position: int, header: Header, name: str, remarks: Remarks) -> HeadedTable:
     """Cells that are numbers only in this column: a range, a weight with a thousands mark, or 75/25."""
     grid = table.grid
-    is_unread = grid.is_text[table.rows, position] | (grid.unit[table.rows, position] == UNCLEAR)
     is_in_daltons = name == "polymer_mw_kda" and header.unit is not None and header.unit.symbol in ("da", "g/mol")
     numbers = {}
     ranges = []
-    for row in table.rows[is_unread].tolist():
-        text = re.sub(r",(?=000\b)", "", grid.text(row, position))
-        if name in ("polymer_mw_kda", "particle_size_um") and (middle := _middle_of_range(text)):
+    if is_in_daltons:
+        # No polymer weighs 45.5 Da, so the mark is for thousands.
+        for row in table.rows[grid.unit[table.rows, position] == UNCLEAR].tolist():
+            numbers[row, position] = cell_of(grid.text(row, position), _MARKS_FOR_THOUSANDS)
+    for row in table.worded_rows(position):
+        if name in ("polymer_mw_kda", "particle_size_um") and (middle := _middle_of_range(grid.text(row, position))):
             numbers[row, position] = middle
             ranges.append(row)
-        elif is_in_daltons and _THOUSANDS.fullmatch(text):
-            # No polymer weighs 45.5 Da, so the mark is for thousands.
-            numbers[row, position] = Cell(value=float(re.sub(r"\D", "", text)))
-        elif name == "lactide_pct" and (parts := parts_of_ratio(text)):
-            numbers[row, position] = Cell(value=parts.first_pct)
+        elif name == "lactide_pct" and (share := typed_ratio(grid, row, position, as_share)):
+            numbers[row, position] = share
     if ranges:
         cells = grid.quoted(np.array(ranges), position)
         remarks.assumptions.append(f"{grid.place}: a range is read as its middle in {cells}.")
@@ -116,7 +113,7 @@ def _with_worded_numbers(table: HeadedTable, position: int, header: Header, name
 
 def _middle_of_range(text: str) -> Cell | None:
     """A maker's range of weights, or a sieve cut."""
-    match = _RANGE.fullmatch(text)
+    match = _RANGE.fullmatch(re.sub(r",(?=000\b)", "", text))
     unit = unit_named(match["unit"]) if match and match["unit"] else None
     if match is None or (match["unit"] and unit is None):
         return None

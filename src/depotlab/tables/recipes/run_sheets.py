@@ -1,6 +1,7 @@
 """The run sheets of JMP, Minitab and Design-Expert: their order and pattern columns, factors and responses."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +14,7 @@ from depotlab.tables.headers.units import words_of
 MOSTLY_DISTINCT = 0.75
 """A design comes back to each factor's few levels. A response is another number in more than this share of runs."""
 
-_MARK = re.compile(r"(?P<part>factor|component|response) \d+")
+_MARK = re.compile(r"(factor|component|(?P<response>response)) \d+")
 _FACTOR_LETTER = re.compile(r"[A-Z]: ?(?=\S)")
 _PATTERN = re.compile(r"[-+−0-9aA]+")
 _RUN_ORDER = ("run", "runorder", "run order")
@@ -29,7 +30,7 @@ def heads_a_run_sheet(grid: Grid, row: int) -> bool:
         return False
     below = {word: grid.text(row + 1, column) for word, column in zip(words, columns, strict=True)}
     is_jmp = bool(_PATTERN.fullmatch(below.get("pattern", ""))) or (words[-1] == "y" and "x" not in words)
-    is_design_expert = {"std", "run"} <= set(words) or any(_mark_over(grid, row, column) for column in columns)
+    is_design_expert = {"std", "run"} <= set(words) or bool(marks_over(grid, row, columns))
     return is_jmp or is_design_expert or any(word in _SIGNS for word in words)
 
 
@@ -47,16 +48,15 @@ def run_order_column(table: HeadedTable) -> int | None:
 
 def run_sheet_roles(table: HeadedTable) -> dict[int, Role]:
     """By position, the roles that the sheet shows. Where none is marked, the responses follow the factors."""
-    roles = {}
+    roles = marks_over(table.grid, table.header_row, table.titles)
     has_passed_a_factor = False
     is_among_responses = False
     for position, title in table.titles.items():
-        mark = _mark_over(table.grid, table.header_row, position)
-        if mark:
-            roles[position] = Role.OUTCOME if mark == "response" else Role.SETTING
-        elif words_of(title) in (*_BOOKKEEPING, *_RUN_ORDER):
+        if position in roles:
+            continue
+        if words_of(title) in (*_BOOKKEEPING, *_RUN_ORDER):
             roles[position] = Role.RECORD
-        elif table.header(position).column is None and not re.match("blocks?$", title, re.I):
+        elif table.header(position).column is None and words_of(title) not in ("block", "blocks"):
             is_response = _is_measured(table, position)
             is_among_responses |= is_response and has_passed_a_factor
             has_passed_a_factor |= not is_response
@@ -65,14 +65,10 @@ def run_sheet_roles(table: HeadedTable) -> dict[int, Role]:
     return roles
 
 
-def marked_columns(table: HeadedTable) -> list[int]:
-    """Those with a mark such as "Factor 1" above the header."""
-    return [position for position in table.titles if _mark_over(table.grid, table.header_row, position)]
-
-
-def _mark_over(grid: Grid, row: int, column: int) -> str | None:
-    match = _MARK.fullmatch(words_of(grid.text(row - 1, column))) if row else None
-    return match["part"] if match else None
+def marks_over(grid: Grid, row: int, columns: Iterable[int]) -> dict[int, Role]:
+    """By position, the roles that marks such as "Factor 1" above a header row give."""
+    marks = {column: _MARK.fullmatch(words_of(grid.text(row - 1, column))) for column in columns if row > 0}
+    return {column: Role.OUTCOME if mark["response"] else Role.SETTING for column, mark in marks.items() if mark}
 
 
 def _is_measured(table: HeadedTable, position: int) -> bool:

@@ -1,53 +1,54 @@
 """From one headed table to its recipes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from depotlab.core.columns import Role
 from depotlab.core.errors import InputError
 from depotlab.core.formulations import ALL_CONDITIONS
 from depotlab.core.result import listed
 from depotlab.tables.blocks.headed import HeadedTable
 from depotlab.tables.blocks.margins import account_for_rest, captions_of
 from depotlab.tables.headers.glossary import IGNORE, OWN
-from depotlab.tables.recipes.checks import Checks
+from depotlab.tables.recipes.checks import Checks, Values
 from depotlab.tables.recipes.columns import SheetColumn, columns_of, name_column
 from depotlab.tables.recipes.finding import HeaderRow
 from depotlab.tables.recipes.qualifiers import names_the_polymer
-from depotlab.tables.recipes.run_sheets import marked_columns, run_sheet_roles
+from depotlab.tables.recipes.run_sheets import marks_over, run_sheet_roles
 from depotlab.tables.recipes.values import values_of
 from depotlab.tables.remarks import Remarks
 from depotlab.tables.source import Source, column_question
 
 MAX_RECIPES = 200_000
 
-Recipes = dict[str, NDArray[Any]]
-"""Each column's values by its name."""
-
 
 @dataclass(frozen=True, eq=False)
-class SheetRecipes:
-    """One sheet's recipes, and what each of their columns was read from."""
+class RecipeTable:
+    """A formulations table, and where it came from."""
 
-    values: Recipes
+    recipes: pd.DataFrame
+    """Only what the sheets give: no figure is worked out."""
+    sheets: frozenset[str]
     columns: list[SheetColumn]
-    headers: dict[str, str]
-    """By key, as written."""
+    headers: Mapping[str, str]
+    """By key, each column's header as the user wrote it."""
+    roles: Mapping[str, Role]
+    """Those that the user or a run sheet gave."""
 
 
-def sheet_recipes(header: HeaderRow, source: Source, remarks: Remarks) -> SheetRecipes:
+def sheet_recipes(header: HeaderRow, source: Source, remarks: Remarks) -> RecipeTable:
     """Known columns take the product's names and units. Any other is kept as it is."""
-    table = header.table()
+    table = header.table
     grid = table.grid
     if not 0 < len(table.rows) <= MAX_RECIPES:
         raise InputError(f"{grid.place} has {len(table.rows):,} formulations, expected 1 to {MAX_RECIPES:,}.")
     sheet = grid.upright
     used = table.used
     if header.is_run_sheet:
-        used[table.header_row - 1, marked_columns(table)] = True
+        used[table.header_row - 1, list(marks_over(grid, table.header_row, table.titles))] = True
     names_position = name_column(table, header.is_run_sheet)
     shown_roles = run_sheet_roles(table) if header.is_run_sheet else {}
     columns = columns_of(table, names_position, shown_roles, captions_of(sheet, used), remarks)
@@ -55,7 +56,9 @@ def sheet_recipes(header: HeaderRow, source: Source, remarks: Remarks) -> SheetR
 
     if names_position is None:
         remarks.assumptions.append(f"{grid.place} has no names, so its runs are named by their rows, from 1.")
-        values: Recipes = {"formulation": np.arange(1, len(table.rows) + 1).astype(str).astype(object)}
+        values: Values = {
+            "formulation": np.arange(1, len(table.rows) + 1).astype(str).astype(object)
+        }
     else:
         values = {"formulation": table.texts(names_position)}
     # Where several columns give one input, the surest comes first and the others fill its gaps.
@@ -63,20 +66,21 @@ def sheet_recipes(header: HeaderRow, source: Source, remarks: Remarks) -> SheetR
         own = values_of(table, column, remarks)
         earlier = values.get(column.name)
         values[column.name] = own if earlier is None else np.where(pd.isna(earlier), own, earlier)
-    values = {name: values[name] for name in ["formulation", *(column.name for column in columns)]}
     if not source.is_settled:
         Checks(table, columns, values, remarks).run()
+    recipes = pd.DataFrame({name: values[name] for name in ["formulation", *(column.name for column in columns)]})
     if names_position is not None:
-        values = _one_row_each(values, table, columns, names_position)
+        recipes = _one_row_each(recipes, table, columns, names_position)
     account_for_rest(sheet, used, "recipes", remarks)
-    kept = {names_position, *(column.position for column in columns if column.name in values)}
+    columns = [column for column in columns if column.name in recipes]
+    kept = {names_position, *(column.position for column in columns)}
     left_out = [title for at, title in table.titles.items() if at not in kept and table.header(at).meaning != IGNORE]
     if left_out:
         remarks.notes.append(f"{grid.place}: results, and so not part of the recipes: {listed(left_out, 12)}.")
-    columns = [column for column in columns if column.name in values]
     headers = {column.name: _as_written(table, column) for column in reversed(columns)}
     headers["formulation"] = "Row" if names_position is None else table.titles.get(names_position, "Name")
-    return SheetRecipes(values, columns, headers)
+    roles = {column.name: column.header.role for column in columns if column.header.role}
+    return RecipeTable(recipes, frozenset([grid.sheet]), columns, headers, roles)
 
 
 def _as_written(table: HeadedTable, column: SheetColumn) -> str:
@@ -104,32 +108,21 @@ def _check_no_twins(table: HeadedTable, columns: list[SheetColumn]) -> None:
         raise column_question(str(error), doubtful.title, *of_the_drug, OWN, IGNORE)
 
 
-def _one_row_each(values: Recipes, table: HeadedTable, columns: list[SheetColumn], names_position: int) -> Recipes:
+def _one_row_each(rows: pd.DataFrame, table: HeadedTable, columns: list[SheetColumn], names_at: int) -> pd.DataFrame:
     """A table with a row for each time point repeats each recipe, or gives it on its first row only."""
-    grid = table.grid
     is_long = any(column.header.column == "time" and column.header.rank <= 0 for column in columns)
-    names = values["formulation"]
-    if is_long:
-        names = pd.Series(names, dtype=object).ffill().to_numpy()
-    is_unnamed = pd.isna(names)
-    if is_unnamed.any():
-        raise grid.error(table.rows[is_unnamed][0], names_position, "formulation", "a name.")
-    if len(set(names.tolist())) == len(names):
-        return values
+    names = rows["formulation"].ffill() if is_long else rows["formulation"]
+    table.refuse(names.isna().to_numpy(), names_at, "formulation", "a name.")
+    is_repeat = names.duplicated().to_numpy()
+    if not is_repeat.any():
+        return rows
     if not is_long:
-        repeat = int(np.argmax(pd.Series(names).duplicated()))
-        first = grid.address(table.rows[names == names[repeat]][0], names_position)
-        expected = f"a name of its own: it is a duplicate of cell {first}."
-        raise grid.error(table.rows[repeat], names_position, "formulation", expected)
-    batches = pd.DataFrame({**values, "formulation": names}).groupby("formulation", sort=False)
+        first = table.grid.address(table.rows[names == names[is_repeat].iloc[0]][0], names_at)
+        table.refuse(is_repeat, names_at, "formulation", f"a name of its own: it is a duplicate of cell {first}.")
+    batches = rows.assign(formulation=names).groupby("formulation", sort=False)
     varies = batches.nunique() > 1
     for column in columns:
         if column.is_input and column.name not in ALL_CONDITIONS and varies[column.name].any():
-            batch = varies[column.name].idxmax()
-            raise InputError(f'{grid.place}: {column.name} differs among the rows of "{batch}", expected one value.')
-    return arrays_of(batches.first().loc[:, ~varies.any()].reset_index())
-
-
-def arrays_of(frame: pd.DataFrame) -> Recipes:
-    """A table's columns by name."""
-    return {str(name): column.to_numpy() for name, column in frame.items()}
+            differs = f'{column.name} differs among the rows of "{varies[column.name].idxmax()}"'
+            raise InputError(f"{table.grid.place}: {differs}, expected one value.")
+    return batches.first().loc[:, ~varies.any()].reset_index()

@@ -1,11 +1,7 @@
 """From the sheets of a file to one formulations table."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 
-import pandas as pd
-
-from depotlab.core.columns import Role
 from depotlab.core.errors import InputError
 from depotlab.core.formulations import label_of
 from depotlab.core.result import listed
@@ -13,9 +9,11 @@ from depotlab.tables.grid.grid import Grid
 from depotlab.tables.recipes.columns import SheetColumn
 from depotlab.tables.recipes.finding import HeaderRow, header_rows
 from depotlab.tables.recipes.run_sheets import run_order_column
-from depotlab.tables.recipes.sheet import SheetRecipes, arrays_of, sheet_recipes
+from depotlab.tables.recipes.sheet import RecipeTable, sheet_recipes
 from depotlab.tables.remarks import Remarks
 from depotlab.tables.source import AmbiguityError, Source
+
+__all__ = ["RecipeTable", "recipes_of"]
 
 # The inputs that move a curve most, each with the columns that can give it.
 _MAIN_INPUTS = {
@@ -28,60 +26,39 @@ _MAIN_INPUTS = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class RecipeTable:
-    """A formulations table, and where it came from."""
-
-    recipes: pd.DataFrame
-    """Only what the sheets give: no figure is worked out."""
-    sheets: frozenset[str]
-    headers: Mapping[str, str]
-    """By key, each column's header as the user wrote it."""
-    roles: Mapping[str, Role]
-    """Those that the user or a run sheet gave."""
-
-
 def recipes_of(sheets: list[Grid], source: Source, remarks: Remarks) -> RecipeTable:
     """The likeliest sheet's recipes, joined with those of other sheets that share their names."""
     best, *others = header_rows(sheets, source)
-    if not best.known_columns and not best.is_run_sheet and run_order_column(best.table()) is None:
+    if not best.known_columns and not best.is_run_sheet and run_order_column(best.table) is None:
         raise InputError(
             f'{source.label} has no table of recipes. Expected a header row with "formulation" and the inputs. Under '
             'other headers, say what the columns are (--column "Partia=formulation").'
         )
     found = sheet_recipes(best, source, remarks)
-    used = {best.grid.sheet}
     for header in filter(lambda header: header.names_an_input, others):
-        table = header.table()
-        columns = {table.header(position).column for position in table.titles}
-        if "formulation" in columns and "time" not in columns:
+        if header.table.columns_named("formulation") and not header.table.columns_named("time"):
             found = _with_sheet(found, header, source, remarks)
-            used.add(table.grid.sheet)
+            found = replace(found, sheets=found.sheets | {header.grid.sheet})
     if not best.is_run_sheet:
         _name_missing_inputs(found.columns, best.grid.place, remarks)
-    return RecipeTable(
-        recipes=pd.DataFrame(found.values),
-        sheets=frozenset(used),
-        headers=found.headers,
-        roles={column.name: column.header.role for column in found.columns if column.header.role},
-    )
+    return found
 
 
-def _with_sheet(found: SheetRecipes, header: HeaderRow, source: Source, remarks: Remarks) -> SheetRecipes:
+def _with_sheet(found: RecipeTable, header: HeaderRow, source: Source, remarks: Remarks) -> RecipeTable:
     """One sheet may hold what went in, and another what was measured. One of other names may be a list of stock."""
-    table = header.table()
-    place = table.grid.place
+    grid = header.grid
+    place = grid.place
     own_remarks = Remarks()
-    names = set(table.grid.raw[table.rows].ravel().tolist())
+    names = set(grid.raw[header.table.rows].ravel().tolist())
     try:
         more = sheet_recipes(header, source, own_remarks)
     except InputError as error:
-        if isinstance(error, AmbiguityError) and not names.isdisjoint(found.values["formulation"]):
+        if isinstance(error, AmbiguityError) and not names.isdisjoint(found.recipes["formulation"]):
             raise
         remarks.losses.append(f"A sheet is not read. {error}")
         return found
-    first = pd.DataFrame(found.values).set_index("formulation")
-    second = pd.DataFrame(more.values).set_index("formulation")
+    first = found.recipes.set_index("formulation")
+    second = more.recipes.set_index("formulation")
     if source.sheet != "all" and not second.index.isin(first.index).any():
         remarks.losses.append(f"{place} has recipes of other names, which only reading all sheets adds (--sheet all).")
         return found
@@ -91,15 +68,15 @@ def _with_sheet(found: SheetRecipes, header: HeaderRow, source: Source, remarks:
     differs = left.ne(right) & left.notna() & right.notna()
     for name in differs.columns[differs.any()]:
         if name in inputs:
-            raise AmbiguityError(
-                f'{place}: {name} of "{differs[name].idxmax()}" differs from another sheet\'s.', "sheet"
-            )
+            batch = differs[name].idxmax()
+            raise AmbiguityError(f'{place}: {name} of "{batch}" differs from another sheet\'s.', "sheet")
         # Each sheet may have its own notes or dates.
-        second = second.rename(columns={name: f"{table.grid.sheet} {name}"})
+        second = second.rename(columns={name: f"{grid.sheet} {name}"})
     rows = first.index.append(second.index).unique()
     headers = first.columns.append(second.columns).unique()
     both = first.combine_first(second).loc[rows, headers].reset_index()
-    return SheetRecipes(arrays_of(both), [*found.columns, *more.columns], more.headers | found.headers)
+    columns = [*found.columns, *more.columns]
+    return RecipeTable(both, found.sheets, columns, {**more.headers, **found.headers}, {**found.roles, **more.roles})
 
 
 def _name_missing_inputs(columns: list[SheetColumn], place: str, remarks: Remarks) -> None:

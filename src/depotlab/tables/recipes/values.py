@@ -4,10 +4,9 @@ import re
 
 import numpy as np
 
-from depotlab.core.arrays import Floats, Objects
+from depotlab.core.arrays import Bools, Floats, Objects
 from depotlab.core.formulations import QUANTITIES
 from depotlab.tables.blocks.headed import HeadedTable
-from depotlab.tables.grid.cell import CLOCK
 from depotlab.tables.headers.units import words_of
 from depotlab.tables.recipes.columns import SheetColumn
 from depotlab.tables.recipes.quantities import quantity_values
@@ -38,10 +37,8 @@ _SPELLINGS = {
 
 def values_of(table: HeadedTable, column: SheetColumn, remarks: Remarks) -> Floats | Objects:
     """Numbers have NaN for a gap, and text has None."""
-    grid = table.grid
     position = column.position
-    is_lactide_ratio = column.name == "lactide_pct" and CLOCK in grid.symbols(table.rows, position)
-    if column.header.column == "lactide_ratio" or is_lactide_ratio:
+    if column.header.column == "lactide_ratio":
         values = lactide_values(table, position, column.header)
     elif column.name == "drug_polymer_ratio":
         values = drug_polymer_values(table, position, column.header)
@@ -51,12 +48,19 @@ def values_of(table: HeadedTable, column: SheetColumn, remarks: Remarks) -> Floa
         values = table.numbers_in_one_unit(position, column.name)
     else:
         return _text_values(table, column, remarks)
-    gaps = table.rows[grid.filled[table.rows, position] & np.isnan(values)]
-    if len(gaps):
-        remarks.losses.append(f"{grid.place}: {column.name} counts as missing in {grid.quoted(gaps, position)}.")
+    _name_gaps(table, column, table.grid.filled[table.rows, position] & np.isnan(values), remarks)
     if column.is_input:
-        _check_range(table, column, values)
+        quantity = QUANTITIES[column.name]
+        expected = f"{quantity.low:g} to {quantity.high:g} {quantity.unit}".strip()
+        table.refuse(values > quantity.high, position, column.name, f"{expected}.{_HINTS.get(column.name, '')}")
+        table.refuse(values < quantity.low, position, column.name, f"{expected}.")
     return values
+
+
+def _name_gaps(table: HeadedTable, column: SheetColumn, is_gap: Bools, remarks: Remarks) -> None:
+    if is_gap.any():
+        cells = table.grid.quoted(table.rows[is_gap], column.position)
+        remarks.losses.append(f"{table.grid.place}: {column.name} counts as missing in {cells}.")
 
 
 def _holds_numbers(table: HeadedTable, column: SheetColumn) -> bool:
@@ -67,15 +71,6 @@ def _holds_numbers(table: HeadedTable, column: SheetColumn) -> bool:
     return not any(type(content) is str and _CODE_WITH_ZEROS.fullmatch(content) for content in contents)
 
 
-def _check_range(table: HeadedTable, column: SheetColumn, values: Floats) -> None:
-    quantity = QUANTITIES[column.name]
-    is_impossible = (values < quantity.low) | (values > quantity.high)
-    if is_impossible.any():
-        hint = _HINTS.get(column.name, "") if values[is_impossible][0] > quantity.high else ""
-        expected = f"{quantity.low:g} to {quantity.high:g} {quantity.unit}".strip()
-        raise table.grid.error(table.rows[is_impossible][0], column.position, column.name, f"{expected}.{hint}")
-
-
 def _text_values(table: HeadedTable, column: SheetColumn, remarks: Remarks) -> Floats | Objects:
     texts = table.texts(column.position).tolist()
     distinct = {text for text in texts if text is not None}
@@ -83,9 +78,7 @@ def _text_values(table: HeadedTable, column: SheetColumn, remarks: Remarks) -> F
     if distinct and not column.is_input and all(text.casefold() in _TRUTHS for text in distinct):
         return np.array([np.nan if text is None else _TRUTHS[text.casefold()] for text in texts])
     missing = {text for text in distinct if text.casefold() in _MISSING and text != _SODIUM}
-    if missing:
-        cells = table.grid.quoted(table.rows[[text in missing for text in texts]], column.position)
-        remarks.losses.append(f"{table.grid.place}: {column.name} counts as missing in {cells}.")
+    _name_gaps(table, column, np.array([text in missing for text in texts]), remarks)
     usual = {text: _usual_spelling(column.name, text) for text in distinct - missing - set(_DASHES)}
     dittos = {text for text in distinct if text.casefold() in _DITTO}
     values: list[str | None] = []
