@@ -102,3 +102,25 @@ def test_exports_read_back_and_keep_names_as_text(tmp_path, suffix):
         assert path.read_text("utf-8-sig").splitlines()[1].startswith("'=1+1,")
     else:
         assert {cell.data_type for sheet in openpyxl.load_workbook(path) for cell in sheet["A"]} == {"s"}
+
+
+@pytest.mark.parametrize(
+    ("last_lines", "is_a_batch"),
+    [
+        ("Mid Mw PLGA", True),
+        ("Low Mw PLA", True),
+        ("\nMid Mw PLGA", False),
+        ("Made by JB", False),
+        ("Low yield in both batches", False),
+    ],
+)
+def test_a_last_row_with_only_a_long_name_is_told_from_a_footnote(last_lines, is_a_batch):
+    table = read_formulations(Source.pasted(f"Formulation,EE (%)\nLow Mw PLGA,80\nHigh Mw PLGA,85\n{last_lines}"))
+    assert table["formulation"].tolist() == ["Low Mw PLGA", "High Mw PLGA", *([last_lines] if is_a_batch else [])]
+
+
+@pytest.mark.parametrize("cell", ["75:25", "75/25", dt.timedelta(hours=75, minutes=25), "3 days 03:25:00"])
+@pytest.mark.parametrize("header", ["Lactide", "Lactide (fraction)", "LA:GA"])
+def test_a_typed_ratio_gives_the_lactide_content_however_it_was_stored(header, cell):
+    table = read_formulations(pd.DataFrame({"Batch": ["A"], header: [cell]}, dtype=object))
+    assert table["lactide_pct"].tolist() == [75]

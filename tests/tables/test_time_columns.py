@@ -75,3 +75,8 @@ def test_a_day_and_the_hours_into_it(reader, header):
 
 def test_days_that_each_have_a_whole_curve_are_not_added_to_its_hours():
     assert question(text("Day,Hour,A|0,1,5|0,12,40|30,1,6|30,12,44")).choices[0] == "Day=storage_months"
+
+
+@pytest.mark.parametrize("table", ["Time (h),A (%)\nt=0,0\n12,10\n24,20", "Batch,t=0,t=12 h,t=24 h\nA,0,10,20"])
+def test_t_equals_zero_is_the_start(table):
+    assert read_release(text(table))["time_days"].tolist() == [0, 0.5, 1]

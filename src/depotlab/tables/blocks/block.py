@@ -78,11 +78,8 @@ class Block:
 
     def header_text(self, column: int) -> str:
         """The lowest header that a column has."""
-        for row in reversed(self.header_rows):
-            text = self.grid.text(row, column)
-            if text:
-                return text
-        return ""
+        texts = (self.grid.text(row, column) for row in reversed(self.header_rows))
+        return next(filter(None, texts), "")
 
     def mark_on(self, used: Bools, but: list[int]) -> None:
         """Set its cells, but for some columns, in a mask of the upright sheet."""

@@ -140,14 +140,15 @@ def widest_header_row(grid: Grid) -> int:
 def _body_rows(grid: Grid, titles: dict[int, str], rows: Ints) -> Ints:
     first_column = min(titles)
     counts = grid.filled[:, list(titles)].sum(axis=1)
-    # Phrases that stand alone below the last full row are footnotes. Under our own header they must follow a gap.
     last_full_row = rows[counts[rows] > 1].max(initial=0)
-    footer_start = last_full_row
-    if titles[first_column] == "formulation":
-        footer_start += np.argmin(np.append(counts[last_full_row:], 0))
     if last_full_row:
-        footer = rows[rows > footer_start]
-        footnotes = [row for row in footer if len(grid.text(row, first_column).split()) not in (1, 2)]
+        first_gap = last_full_row + np.argmin(np.append(counts[last_full_row:], 0))
+        # A phrase that stands alone below the last full row is a footnote, unless it carries on the names above it.
+        phrases = [row for row in rows[rows > last_full_row] if len(grid.text(row, first_column).split()) not in (1, 2)]
+        is_own_table = titles[first_column] == "formulation"
+        names = grid.texts(rows[rows <= last_full_row][-SEARCHED_ROWS:], first_column).tolist()
+        named = {row for row in phrases if is_own_table or _is_worded_like(grid.text(row, first_column), names)}
+        footnotes = [row for row in phrases if row > first_gap or row not in named]
         rows = rows[~np.isin(rows, footnotes)]
     rows = rows[grid.raw[rows, first_column] != titles[first_column]]
     if len(titles) > 1:
@@ -155,6 +156,13 @@ def _body_rows(grid: Grid, titles: dict[int, str], rows: Ints) -> Ints:
         rows = rows[~np.isin(rows, remarks)] if remarks else rows
     totals = summary_rows([grid.text(row, first_column) for row in rows[-SEARCHED_ROWS:]])
     return np.asarray(rows[: len(rows) - totals])
+
+
+def _is_worded_like(phrase: str, names: list[str]) -> bool:
+    """Whether some name has as many words or more, and starts or ends as it does: "Low Mw PLGA" and "Mid Mw PLGA"."""
+    words = phrase.split()
+    as_long = [name.split() for name in names if 0 < len(words) <= len(name.split())]
+    return any(name[0] == words[0] or name[-1] == words[-1] for name in as_long)
 
 
 def _units_row(grid: Grid, columns: list[int], rows: Ints) -> int | None:

@@ -126,9 +126,9 @@ def _text_cell(text: str, marks: Marks) -> Cell:
         # Papers and reports write a mean and its SD as 45.2 (3.1).
         return _text_cell(f"{match['mean']} ± {match['sd']}" if match["sd"] else match["mean"], marks)
     match = _TWO_UNITS.fullmatch(text)
-    if match and _time_symbol(match["large_unit"]) and _time_symbol(match["small_unit"]):
-        large_days = int(match["large"]) * DAYS[_time_symbol(match["large_unit"])]
-        small_days = int(match["small"]) * DAYS[_time_symbol(match["small_unit"])]
+    if match and time_symbol(match["large_unit"]) and time_symbol(match["small_unit"]):
+        large_days = int(match["large"]) * DAYS[time_symbol(match["large_unit"])]
+        small_days = int(match["small"]) * DAYS[time_symbol(match["small_unit"])]
         return Cell(value=large_days + small_days, unit="d")
     match = _NUMBER.fullmatch(text)
     if match:
@@ -139,8 +139,8 @@ def _text_cell(text: str, marks: Marks) -> Cell:
         return Cell(value=int(match["days"] or 0) + hours / 24, unit=CLOCK)
     # "D7" and "T0" are as often batches as times, so here they stay text.
     match = _UNIT_FIRST.fullmatch(text) or _AFTER_T.fullmatch(text)
-    if match and _time_symbol(match["unit"]):
-        return Cell(value=number_in(match["digits"], marks) or 0.0, unit=_time_symbol(match["unit"]))
+    if match and time_symbol(match["unit"]):
+        return Cell(value=number_in(match["digits"], marks) or 0.0, unit=time_symbol(match["unit"]))
     return TEXT
 
 
@@ -169,6 +169,7 @@ def _number_cell(match: re.Match[str], marks: Marks) -> Cell:
     return Cell(value=value, unit=symbol, sd=sd, starred=bool(match["stars"]))
 
 
-def _time_symbol(word: str) -> str:
+def time_symbol(word: str) -> str:
+    """The symbol of the unit of time that a word is, or nothing."""
     unit = unit_named(word)
     return unit.symbol if unit and unit.symbol in DAYS else ""

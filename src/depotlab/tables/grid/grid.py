@@ -55,12 +55,12 @@ class Grid:
         value = np.full(raw.shape, np.nan) if decimal == "comma" else _plain_numbers(raw)
         unread = np.isnan(value)
         codes, contents = pd.factorize(raw[unread])
-        marks = _marks_of(contents, decimal, separator)
+        marks = Marks.of(contents, decimal, separator)
         if not marks.point_is_decimal and not unread.all():
             # Commas are in use, so a point may be a thousands mark after all.
             unread[:] = True
             codes, contents = pd.factorize(raw[unread])
-            marks = _marks_of(contents, decimal, separator)
+            marks = Marks.of(contents, decimal, separator)
         # factorize gives -1 for None and NaN, which picks the last item.
         cells = [*(cell_of(content, marks) for content in contents), EMPTY]
 
@@ -220,10 +220,6 @@ class Grid:
         line = (column if self.turned else row) + 1
         cell = self.address(row, column)
         return InputError(f"{self.place}, row {line} (cell {cell}): {what} is {found}, expected {expected}")
-
-
-def _marks_of(contents: Objects, decimal: str | None, separator: str | None) -> Marks:
-    return Marks.of([content for content in contents if isinstance(content, str)], decimal, separator)
 
 
 def _plain_numbers(raw: Objects) -> Floats:

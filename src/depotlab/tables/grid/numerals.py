@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 DIGITS = r"[-+]?(?:\d[\d.,' ]*\d|\d|[.,]\d+)\.?(?:e[-+]?\d+)?"
@@ -27,10 +28,11 @@ class Marks:
     comma_is_decimal: bool | None = None
 
     @classmethod
-    def of(cls, texts: list[str], decimal: str | None, separator: str | None) -> "Marks":
+    def of(cls, contents: Iterable[object], decimal: str | None, separator: str | None) -> "Marks":
         """From the user's word, or else a sheet's other numbers, or else a text file's `separator`."""
         if decimal is not None:
             return cls(point_is_decimal=decimal == "point", comma_is_decimal=decimal == "comma")
+        texts = [content for content in contents if isinstance(content, str)]
         has_comma = any(_DECIMAL_COMMA.fullmatch(text.strip()) for text in texts if "," in text)
         has_point = any(_DECIMAL_POINT.fullmatch(text.strip()) for text in texts if "." in text)
         if has_comma and has_point:

@@ -8,11 +8,10 @@ import pandas as pd
 
 from depotlab.core.arrays import Objects
 from depotlab.core.errors import InputError, unknown_choice
-from depotlab.core.result import listed
 from depotlab.tables.grid import limits
 from depotlab.tables.grid.grid import Grid
 from depotlab.tables.grid.text_files import text_table
-from depotlab.tables.grid.workbooks import is_workbook, worksheets
+from depotlab.tables.grid.workbooks import is_workbook, sheet_key, worksheets
 from depotlab.tables.headers.glossary import Glossary
 from depotlab.tables.remarks import Remarks
 from depotlab.tables.source import Source
@@ -50,8 +49,8 @@ def chosen_sheet(sheets: list[Grid], source: Source) -> Grid | None:
     if source.sheet in (None, "all") or not sheets[0].is_worksheet:
         return None
     by_name = {str(number): sheet for number, sheet in enumerate(sheets, 1)}
-    by_name |= {_key(sheet.sheet): sheet for sheet in sheets}
-    wanted = _key(str(source.sheet))
+    by_name |= {sheet_key(sheet.sheet): sheet for sheet in sheets}
+    wanted = sheet_key(source.sheet)
     if wanted not in by_name:
         raise unknown_choice(f"The sheet of {source.label}", source.sheet, [sheet.sheet for sheet in sheets])
     return by_name[wanted]
@@ -67,8 +66,7 @@ def candidate_sheets(sheets: list[Grid], source: Source) -> list[Grid]:
     return sheets[:1] if is_export else sheets
 
 
-def file_bytes(source: Source) -> bytes:
-    """The content of a source that is a file."""
+def _file_bytes(source: Source) -> bytes:
     try:
         if isinstance(source.data, bytes):
             content = source.data
@@ -84,10 +82,6 @@ def file_bytes(source: Source) -> bytes:
     return content
 
 
-def _key(name: str) -> str:
-    return name.strip().casefold()
-
-
 def _refuse_other_kinds(content: bytes, label: str) -> None:
     # Without byte order marks, UTF-16's zeros and spacing.
     start = "".join(content[:200].decode("ascii", "ignore").replace("\0", "").lower().split())
@@ -97,23 +91,12 @@ def _refuse_other_kinds(content: bytes, label: str) -> None:
 
 
 def _file_sheets(source: Source, remarks: Remarks) -> list[Grid]:
-    content = file_bytes(source)
+    content = _file_bytes(source)
     _refuse_other_kinds(content, source.label)
-    if not is_workbook(content):
-        raw, separator = text_table(content, source.label, source.encoding, remarks)
-        return [Grid.of(source.label, Path(source.label).stem, raw, source.decimal, separator)]
-    grids = []
-    for sheet in worksheets(content, source.label):
-        place = f'{source.label}, sheet "{sheet.name}"'
-        # A hidden sheet is old work or a list, and counts only if it is asked for by name.
-        if sheet.hidden and _key(sheet.name) != _key(str(source.sheet)):
-            remarks.notes.append(f"{place} is hidden, and is not read.")
-            continue
-        grids.append(Grid.of(place, sheet.name, sheet.raw, source.decimal))
-        if sheet.uncalculated:
-            cells = listed([grids[-1].address(*cell) for cell in sheet.uncalculated])
-            remarks.losses.append(f"{place}: formulas were never calculated in {cells}. Open and save the workbook.")
-    return grids
+    if is_workbook(content):
+        return worksheets(content, source, remarks)
+    raw, separator = text_table(content, source.label, source.encoding, remarks)
+    return [Grid.of(source.label, Path(source.label).stem, raw, source.decimal, separator)]
 
 
 def _frame_cells(frame: pd.DataFrame, label: str) -> Objects:

@@ -4,19 +4,18 @@ import re
 
 import numpy as np
 
-from depotlab.tables.grid.cell import Cell, cell_of
+from depotlab.tables.grid.cell import Cell, cell_of, time_symbol
 from depotlab.tables.grid.grid import Grid
 from depotlab.tables.grid.numerals import Marks
 from depotlab.tables.headers.cues import Cue, cues_in, without_cues
 from depotlab.tables.headers.header import header_of
-from depotlab.tables.headers.units import DAYS, Kind, unit_named
+from depotlab.tables.headers.labels import START
+from depotlab.tables.headers.units import DAYS, Kind
 
 SEARCHED_CELLS = 60
 SEARCHED_HEADERS = 600
-_SHORT = re.compile(r"(?P<letter>[dwh]) ?(?P<number>\d+(?:\.\d+)?)", re.I)
+_SHORT = re.compile(r"(?P<unit>[dwh]) ?(?P<number>\d+(?:\.\d+)?)", re.I)
 _NUMBERED_TIME = re.compile(r"(?:t|time|x)[._ ]?(?P<number>\d+(?:\.\d+)?)(?:[._ ]?(?P<unit>[a-z]+))?\.?", re.I)
-_START = re.compile(r"initial|start|baseline|t[0₀]|pre-?dose", re.I)
-_UNIT_OF_LETTER = {"d": "d", "w": "wk", "h": "h"}
 _SIZE_PERCENTILES = {10, 50, 90}
 
 Times = dict[tuple[int, int], Cell]
@@ -38,7 +37,7 @@ def with_shorthand_read(grid: Grid) -> Grid:
         elif _in_shorthand(text) and _opens_run_of_times(grid, row, column):
             beside = column + np.flatnonzero(grid.is_text[row, column:])
             times |= _times_among(grid, [(row, other) for other in beside.tolist()])
-        elif _START.fullmatch(text) and grid.header(row, max(column - 1, 0)).column in ("time", "formulation"):
+        elif START.fullmatch(text) and grid.header(row, max(column - 1, 0)).column in ("time", "formulation"):
             times[row, column] = Cell(value=0.0)
     for row in np.flatnonzero(grid.is_text[:SEARCHED_CELLS].sum(axis=1) > 1).tolist():
         times |= _times_in_headers(grid, row)
@@ -49,7 +48,7 @@ def _times_among(grid: Grid, places: list[tuple[int, int]]) -> Times:
     times: Times = {}
     for place in places:
         text = grid.text(*place)
-        if _START.fullmatch(text):
+        if START.fullmatch(text):
             times[place] = Cell(value=0.0)
         elif time := _in_shorthand(text):
             times[place] = time
@@ -58,13 +57,10 @@ def _times_among(grid: Grid, places: list[tuple[int, int]]) -> Times:
 
 def _in_shorthand(text: str) -> Cell | None:
     """Such as D7, or t.30 and X24h, which is how R heads times."""
-    if match := _SHORT.fullmatch(text):
-        return Cell(value=float(match["number"]), unit=_UNIT_OF_LETTER[match["letter"].casefold()])
-    match = _NUMBERED_TIME.fullmatch(text)
-    unit = unit_named(match["unit"]) if match and match["unit"] else None
-    if match is None or (match["unit"] and (unit is None or unit.symbol not in DAYS)):
+    match = _SHORT.fullmatch(text) or _NUMBERED_TIME.fullmatch(text)
+    if match is None or (match["unit"] and not time_symbol(match["unit"])):
         return None
-    return Cell(value=float(match["number"]), unit=unit.symbol if unit else "")
+    return Cell(value=float(match["number"]), unit=time_symbol(match["unit"] or ""))
 
 
 def _opens_run_of_times(grid: Grid, row: int, first: int) -> bool:

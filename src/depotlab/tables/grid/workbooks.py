@@ -5,7 +5,6 @@ import io
 import re
 import zipfile
 import zlib
-from dataclasses import dataclass
 from typing import Any
 from xml.etree import ElementTree
 
@@ -13,9 +12,14 @@ import numpy as np
 
 from depotlab.core.arrays import Objects
 from depotlab.core.errors import InputError
+from depotlab.core.result import listed
 from depotlab.tables.grid import limits
 from depotlab.tables.grid.cell import Formatted
+from depotlab.tables.grid.grid import Grid
 from depotlab.tables.grid.xlsx_parts import SheetParts, sheet_parts
+from depotlab.tables.headers.units import FRACTION
+from depotlab.tables.remarks import Remarks
+from depotlab.tables.source import Source
 
 UNCALCULATED = "#formula"
 _ZIP = b"PK\x03\x04"
@@ -25,34 +29,30 @@ _ODS_DURATION = re.compile(r"PT(\d{1,6})H(\d\d?)M([\d.]+)S")
 _LAST_DURATION_YEAR = 1909
 
 
-@dataclass(frozen=True, eq=False)
-class Worksheet:
-    """One sheet's cells."""
-
-    name: str
-    raw: Objects
-    hidden: bool
-    uncalculated: list[tuple[int, int]]
-
-
 def is_workbook(content: bytes) -> bool:
     """Whether a file starts as .xlsx, .ods or .xls do."""
     return content.startswith((_ZIP, _OLD_EXCEL))
 
 
-def worksheets(content: bytes, label: str) -> list[Worksheet]:
-    """Every sheet that has cells."""
+def sheet_key(name: object) -> str:
+    """A sheet is named in any letter case."""
+    return str(name).strip().casefold()
+
+
+def worksheets(content: bytes, source: Source, remarks: Remarks) -> list[Grid]:
+    """Every sheet that has cells. A hidden one is old work or a list, and counts only if it is asked for by name."""
     from python_calamine import CalamineError
 
     try:
-        return _worksheets(content, label)
+        return _worksheets(content, source, remarks)
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, ElementTree.ParseError) as error:
-        raise InputError(f"{label} is damaged, locked with a password, or not a workbook ({error}).") from error
+        raise InputError(f"{source.label} is damaged, locked with a password, or not a workbook ({error}).") from error
 
 
-def _worksheets(content: bytes, label: str) -> list[Worksheet]:
+def _worksheets(content: bytes, source: Source, remarks: Remarks) -> list[Grid]:
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
+    label = source.label
     parts: dict[str, SheetParts] = {}
     stored_bytes = len(content)
     is_ods = False
@@ -64,23 +64,29 @@ def _worksheets(content: bytes, label: str) -> list[Worksheet]:
             is_ods = "content.xml" in archive.namelist()
             parts = sheet_parts(archive, label)
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-    sheets: list[Worksheet] = []
+    grids: list[Grid] = []
     for about in workbook.sheets_metadata:
+        place = f'{label}, sheet "{about.name}"'
         sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=not is_ods)
         if sheet.end is None:
             continue
+        if about.visible != SheetVisibleEnum.Visible and sheet_key(about.name) != sheet_key(source.sheet):
+            remarks.notes.append(f"{place} is hidden, and is not read.")
+            continue
         last_row, last_column = sheet.end
-        limits.check_cells(f'{label}, sheet "{about.name}"', last_row + 1, last_column + 1, stored_bytes)
-        limits.check_cells(label, sum(other.raw.size for other in sheets) + (last_row + 1) * (last_column + 1), 1)
+        limits.check_cells(place, last_row + 1, last_column + 1, stored_bytes)
+        limits.check_cells(label, sum(other.raw.size for other in grids) + (last_row + 1) * (last_column + 1), 1)
         raw = np.array(sheet.to_python(skip_empty_area=False, preserve_errors=True), object)
         _show_durations_and_errors(raw)
         own_parts = parts.get(about.name, SheetParts({}, []))
         raw = _with_parts(raw, own_parts)
         if not is_ods:
             _fill_merged(raw, sheet.merged_cell_ranges or [])
-        is_hidden = about.visible != SheetVisibleEnum.Visible
-        sheets.append(Worksheet(about.name, raw, is_hidden, own_parts.uncalculated))
-    return sheets
+        grids.append(Grid.of(place, about.name, raw, source.decimal))
+        if own_parts.uncalculated:
+            cells = listed([grids[-1].address(*cell) for cell in own_parts.uncalculated])
+            remarks.losses.append(f"{place}: formulas were never calculated in {cells}. Open and save the workbook.")
+    return grids
 
 
 def _show_durations_and_errors(raw: Objects) -> None:
@@ -120,7 +126,8 @@ def _with_parts(raw: Objects, parts: SheetParts) -> Objects:
         raw[at] = UNCALCULATED
     for (row, column), unit in parts.units.items():
         if row < raw.shape[0] and column < raw.shape[1] and type(raw[row, column]) in (int, float):
-            raw[row, column] = Formatted(round(unit.multiplier * raw[row, column], 12), unit.symbol)
+            multiplier, symbol = (100, "%") if unit == FRACTION else (1, unit.symbol)
+            raw[row, column] = Formatted(round(multiplier * raw[row, column], 12), symbol)
     return raw
 
 

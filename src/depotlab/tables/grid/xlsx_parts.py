@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from xml.etree import ElementTree
 
 from depotlab.tables.grid.limits import check_cells
-from depotlab.tables.headers.units import Kind, unit_named
+from depotlab.tables.headers.units import FRACTION, Kind, Unit, unit_named
 
 _BUILT_IN_PERCENT_FORMATS = {"9", "10"}
 _STYLES = "xl/styles.xml"
@@ -18,18 +18,11 @@ _UNCALCULATED = re.compile(_CELL + rb'(?![^>]*t="str")[^>/]*><f\b[^>]*(?:/>|>[^<
 
 
 @dataclass(frozen=True)
-class ShownUnit:
-    """What a number format adds: 0.0% multiplies by 100 and shows a sign, and 0" nm" only shows a unit."""
-
-    symbol: str
-    multiplier: float = 1
-
-
-@dataclass(frozen=True)
 class SheetParts:
     """Cells by row and column."""
 
-    units: dict[tuple[int, int], ShownUnit]
+    units: dict[tuple[int, int], Unit]
+    """Those of number formats. 0" nm" shows a unit, and 0.0% holds a fraction."""
     uncalculated: list[tuple[int, int]]
     """Formulas that a program wrote, and that no spreadsheet has worked out."""
 
@@ -65,7 +58,7 @@ def _sheet_paths(archive: zipfile.ZipFile) -> dict[str, str]:
     return paths
 
 
-def _units_of_styles(archive: zipfile.ZipFile) -> dict[bytes, ShownUnit]:
+def _units_of_styles(archive: zipfile.ZipFile) -> dict[bytes, Unit]:
     """By the number that a cell gives as its style."""
     styles = ElementTree.fromstring(archive.read(_STYLES))
     codes = dict.fromkeys(_BUILT_IN_PERCENT_FORMATS, "0%")
@@ -79,14 +72,14 @@ def _units_of_styles(archive: zipfile.ZipFile) -> dict[bytes, ShownUnit]:
     return found
 
 
-def _unit_of_format(code: str) -> ShownUnit | None:
+def _unit_of_format(code: str) -> Unit | None:
     # Whatever is in quotes or after a backslash is shown as it is.
     if "%" in re.sub(r'"[^"]*"|[\\_].', "", code):
-        return ShownUnit("%", 100)
+        return FRACTION
     literal = "".join(map("".join, re.findall(r'"([^"]*)"|\\(.)', code.partition(";")[0])))
     unit = unit_named(literal)
     # A K stands for thousands that the format has divided off.
-    return ShownUnit(unit.symbol) if unit and unit.kind != Kind.OTHER and literal.strip().lower() != "k" else None
+    return unit if unit and unit.kind != Kind.OTHER and literal.strip().lower() != "k" else None
 
 
 def _check_size(xml: bytes, label: str) -> None:

@@ -3,6 +3,7 @@
 import re
 
 from depotlab.core.formulations import ACCELERATED, QUANTITIES, REAL_TIME
+from depotlab.tables.headers.labels import START
 from depotlab.tables.headers.statements import MAX_STATEMENT_LETTERS
 from depotlab.tables.headers.units import DAYS, Kind, unit_named, words_of
 
@@ -33,7 +34,6 @@ _SHORT_WORD = re.compile(r"[a-z]{1,3}|\w*\d\w*|batch|formulation")
 _STORAGE_TIME = re.compile(
     r"(?:t ?=? ?)?(?P<number>\d+(?:[.,]\d+)?)[ -]?(?P<unit>[^\W\d]*)|(?P<unit_first>[^\W\d]+) ?(?P<count>\d+)", re.I
 )
-_UNSTORED = re.compile(r"initial|start|baseline|fresh|t ?=? ?[0₀]", re.I)
 _TEST_TYPES = {
     ACCELERATED: re.compile(r"\bacc(el\w*)?\b", re.I),
     REAL_TIME: re.compile(r"real.?time|^rt$|long.?term", re.I),
@@ -63,7 +63,8 @@ def conditions_in(text: str) -> Conditions:
     if not _MAY_STATE_ONE.search(text):
         return {}
     found = {"temperature_c": _temperatures_c(text), "medium_ph": set(map(_number, _PH.findall(text)))}
-    return possible({name: values.pop() for name, values in found.items() if len(values) == 1})
+    stated = {name: values.pop() for name, values in found.items() if len(values) == 1}
+    return {name: value for name, value in stated.items() if QUANTITIES[name].low < value <= QUANTITIES[name].high}
 
 
 def without_conditions(name: str) -> str:
@@ -75,7 +76,7 @@ def without_conditions(name: str) -> str:
 
 def months_stored(text: str, usual_days: float | None = None) -> float | None:
     """From 3M, "6 months", "Week 2", T0 or "initial". A bare number counts `usual_days` each."""
-    if _UNSTORED.fullmatch(text):
+    if START.fullmatch(text) or text.casefold() == "fresh":
         return 0.0
     match = _STORAGE_TIME.fullmatch(text)
     if match is None:
@@ -94,11 +95,6 @@ def months_stored(text: str, usual_days: float | None = None) -> float | None:
 def type_of_test(text: str) -> str | None:
     """REAL_TIME or ACCELERATED, if the words say which."""
     return next((name for name, pattern in _TEST_TYPES.items() if pattern.search(text)), None)
-
-
-def possible(conditions: Conditions) -> Conditions:
-    """Those that a release test can have."""
-    return {name: value for name, value in conditions.items() if QUANTITIES[name].low < value <= QUANTITIES[name].high}
 
 
 def _temperatures_c(text: str) -> set[float]:

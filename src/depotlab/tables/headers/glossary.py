@@ -57,6 +57,7 @@ _WITH_UNIT = re.compile(r"(?P<name>[^()]*)\((?P<unit>.*)\)\s*")
 # Lower than any of the product's own ranks, so that the user's column wins.
 _USERS_RANK = -1
 _COLUMN_OF_MEANING = {ROOT_OF_TIME: "time", "subject": "replicate"}
+_MEANING_OF_CUE = {Cue.SD: SD, Cue.REMAINING: "remaining", Cue.INTERVAL: "release_per_interval", Cue.RELEASE: "release"}
 _NOT_OF_A_BATCH = ("formulation", "replicate", "time", "notes", *ALL_CONDITIONS)
 _ROLE_MARK = re.compile(rf"(?P<title>.*\S) \((?P<role>{'|'.join(ROLE_MEANINGS)})\)", re.S)
 
@@ -159,11 +160,4 @@ def _key_named(name: str) -> str | None:
     header = header_of(name)
     if header.column in MEANINGS:
         return header.column
-    cues = cues_in(header.name)
-    if Cue.SD in cues:
-        return SD
-    if Cue.REMAINING in cues:
-        return "remaining"
-    if Cue.INTERVAL in cues:
-        return "release_per_interval"
-    return "release" if Cue.RELEASE in cues else None
+    return next((key for cue, key in _MEANING_OF_CUE.items() if cue in cues_in(header.name)), None)

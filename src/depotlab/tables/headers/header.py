@@ -18,7 +18,7 @@ INDIRECT_INPUTS = ("viscosity", "glycolide_pct", "theoretical_loading_pct", "pol
 MAX_HEADER_LETTERS = 200
 
 _NUMERIC_COLUMNS = {*QUANTITIES, *RATIOS, *INDIRECT_INPUTS}
-_BRACKETS = re.compile(r"[(\[{（]([^()\[\]{}（）]*)[)\]}）]")
+BRACKETS = re.compile(r"[(\[{（]([^()\[\]{}（）]*)[)\]}）]")
 _OPENS_WITH_TIME = re.compile(
     r"(?:time |elapsed |study )?(min(?:ute)?|day|hour|week|month)s?( (no|number|in|of|after|since|post|elapsed)\b\D*)?"
 )
@@ -101,11 +101,16 @@ def unexplained(qualifier: str) -> str:
     return " ".join(_HARMLESS_WORDS.sub("", words_of(qualifier)).split())
 
 
+def parts_in(bracketed: str) -> list[str]:
+    """The items between one pair of brackets."""
+    return [part.strip() for part in re.split("[,;]", bracketed)]
+
+
 def _named(name: str, unit: Unit | None) -> Header:
     if not name and unit and unit.kind == Kind.TIME:
         return Header(name, unit, "time")
-    bare = _BRACKETS.sub(" ", name)
-    qualifier = " ".join(_BRACKETS.findall(name))
+    bare = BRACKETS.sub(" ", name)
+    qualifier = " ".join(BRACKETS.findall(name))
     # The words in brackets may be part of the name, as in "Loading (theoretical)" or "pH (medium)".
     known = known_name(name)
     if not known and qualifier:
@@ -179,8 +184,8 @@ def _without_unit(text: str) -> tuple[str, Unit | None]:
 
 def _without_bracketed_unit(text: str) -> tuple[str, Unit] | None:
     """Whatever shares the brackets stays, as D90 does in "Size (µm, D90)"."""
-    for brackets in _BRACKETS.finditer(text):
-        parts = [part.strip() for part in re.split("[,;]", brackets[1])]
+    for brackets in BRACKETS.finditer(text):
+        parts = parts_in(brackets[1])
         for part in parts:
             unit = qualified_unit(part)
             if unit and not (part.isalpha() and known_name(part)):

@@ -27,6 +27,8 @@ _STATISTICS = {
 _REMARK = re.compile(r"[#*] ?\D.*|\W+|(notes?|source|comments?|total|mean|average)\b.*|(\S+ ){6,}.*", re.I | re.S)
 SECOND_HEADER = re.compile("n|no.?|#|x", re.I)
 """What may stand under the header of the times."""
+START = re.compile(r"initial|start|baseline|t ?=? ?[0₀]|pre-?dose", re.I)
+"""Words in place of the time 0."""
 BELOW_LIMIT = re.compile(
     r"[<≤].*|(b(lq|ql|loq|lloq|lod|dl|ld)|l?lo[qd]|n\.?[dq])\.?|below .*|not (detect|quantif).*", re.I
 )

@@ -3,12 +3,12 @@
 import re
 import unicodedata
 
+from depotlab.tables.headers.header import BRACKETS, parts_in
 from depotlab.tables.headers.units import Kind, Unit, qualified_unit
 from depotlab.tables.headers.vocabulary import known_name
 
 MAX_STATEMENT_LETTERS = 500
 _LONGEST_UNIT_WORDS = 6
-_BRACKETED = re.compile(r"[(\[]([^()\[\]]+)[)\]]")
 _MOLAR = re.compile(r"[µμumn]M")
 _SIGNAL = re.compile(r"\b(values|data|results)\b.{0,20}\b(peak|areas?|absorbances?|intensit\w+)\b", re.I)
 _NOT_CUMULATIVE = re.compile(
@@ -25,9 +25,9 @@ def units_stated(text: str) -> list[Unit]:
     text = text[:MAX_STATEMENT_LETTERS]
     # Full-width brackets and colons become plain ones, while a superscript stays.
     text = "".join(unicodedata.normalize("NFKC", letter) if letter >= "\uff00" else letter for letter in text)
-    bracketed = [part.strip() for inside in _BRACKETED.findall(text) for part in re.split("[,;]", inside)]
+    bracketed = [part for inside in BRACKETS.findall(text) for part in parts_in(inside)]
     units = [unit for unit in map(_unit_or_molarity, bracketed) if unit]
-    words = [word.strip(".,;") for word in re.split(r"[\s:=]+", _BRACKETED.sub(" ", text))]
+    words = [word.strip(".,;") for word in re.split(r"[\s:=]+", BRACKETS.sub(" ", text))]
     position = 0
     while position < len(words):
         unit, length = _unit_at(words, position)

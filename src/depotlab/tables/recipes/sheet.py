@@ -56,9 +56,7 @@ def sheet_recipes(header: HeaderRow, source: Source, remarks: Remarks) -> Recipe
 
     if names_position is None:
         remarks.assumptions.append(f"{grid.place} has no names, so its runs are named by their rows, from 1.")
-        values: Values = {
-            "formulation": np.arange(1, len(table.rows) + 1).astype(str).astype(object)
-        }
+        values: Values = {"formulation": np.arange(1, len(table.rows) + 1).astype(str).astype(object)}
     else:
         values = {"formulation": table.texts(names_position)}
     # Where several columns give one input, the surest comes first and the others fill its gaps.
