@@ -94,7 +94,10 @@ class HeadedTable:
         is_worded = grid.is_text[self.rows, column]
         if grid.symbols(self.rows, column):
             is_worded = is_worded | np.isin(grid.unit[self.rows, column], [DATE, CLOCK])
-        return [row for row in self.rows[is_worded].tolist() if not is_gap(grid.text(row, column))]
+        rows = self.rows[is_worded]
+        texts = grid.texts(rows, column).tolist()
+        gaps = set(filter(is_gap, set(texts)))
+        return [row for row, text in zip(rows.tolist(), texts, strict=True) if text not in gaps]
 
     def refuse(self, is_wrong: Bools, column: int, what: str, expected: str) -> None:
         """Raise the error for the first of a column's cells that is wrong, if any is."""

@@ -89,11 +89,13 @@ def _units_pct(grid: Grid, rows: Ints, position: int, header: Header) -> Floats:
 def _with_ratios_read(table: HeadedTable, position: int, header: Header, as_cell: AsCell, example: str) -> Grid:
     grid = table.grid
     numbers = {}
+    by_content: dict[object, Cell] = {}
     for row in table.worded_rows(position):
-        cell = typed_ratio(grid, row, position, as_cell)
+        content = grid.raw[row, position]
+        cell = by_content.get(content) or typed_ratio(grid, row, position, as_cell)
         if cell is None:
             is_date = grid.unit[row, position] == DATE
             hint = " Excel has made a date of it: format the column as text." if is_date else ""
             raise grid.error(row, position, header.name, f"a ratio such as {example}.{hint}")
-        numbers[row, position] = cell
+        numbers[row, position] = by_content[content] = cell
     return grid.with_numbers(numbers)

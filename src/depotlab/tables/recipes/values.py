@@ -7,6 +7,7 @@ import numpy as np
 from depotlab.core.arrays import Bools, Floats, Objects
 from depotlab.core.formulations import QUANTITIES
 from depotlab.tables.blocks.headed import HeadedTable
+from depotlab.tables.grid.cell import CLOCK
 from depotlab.tables.headers.units import words_of
 from depotlab.tables.recipes.columns import SheetColumn
 from depotlab.tables.recipes.quantities import quantity_values
@@ -38,7 +39,8 @@ _SPELLINGS = {
 def values_of(table: HeadedTable, column: SheetColumn, remarks: Remarks) -> Floats | Objects:
     """Numbers have NaN for a gap, and text has None."""
     position = column.position
-    if column.header.column == "lactide_ratio":
+    has_ratios = column.name == "lactide_pct" and CLOCK in table.grid.symbols(table.rows, position)
+    if column.header.column == "lactide_ratio" or has_ratios:
         values = lactide_values(table, position, column.header)
     elif column.name == "drug_polymer_ratio":
         values = drug_polymer_values(table, position, column.header)
