@@ -27,6 +27,11 @@ def rods(cases):
         ("Method", "membrane extrusion emulsification", "microspheres"),
         ("Method", "spray drying", "microspheres"),
         ("Screw speed (rpm)", 50, "rod"),
+        ("Length (mm)", 10, "rod"),
+        ("Length of mixing (min)", 5, "microspheres"),
+        ("Extrusion pressure (kPa),PVA (%)", "50,1", "microspheres"),
+        ("Formulation type", "in situ gel", "gel"),
+        ("Type", "test", "microspheres"),
         ("NMP (%)", 55, "gel"),
         ("Stirring (rpm)", 900, "microspheres"),
     ],
@@ -87,3 +92,28 @@ def test_a_proposals_aims_do_not_read_back_as_measurements(examples, tmp_path):
     experiment = depotlab.read_experiment(path)
     assert experiment.batches.particle_size_um.notna().all()
     assert set(experiment.statuses) == {"planned"}
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "statuses"),
+    [
+        ("Status", ["not successful", "not done", "did not fail"], "failed planned planned"),
+        ("Status", ["failed: did not form", "made, not tested", "not OK"], "failed made failed"),
+        ("Result", ["ok", "failed", ""], "made failed planned"),
+        ("Failed?", ["no", "Yes", ""], "planned failed planned"),
+        ("Success", [True, False, None], "made failed planned"),
+    ],
+)
+def test_a_failure_is_known_however_it_is_recorded(header, cells, statuses):
+    experiment = depotlab.read_experiment(pd.DataFrame({"Batch": list("ABC"), "Polymer": "RG 503", header: cells}))
+    assert " ".join(experiment.statuses) == statuses
+    assert len(experiment.keys("record")) == 1
+
+
+def test_masses_that_make_up_one_total_have_the_effect_of_their_ratio(rods):
+    recipes = depotlab.read_experiment(rods[1]).batches
+    weighed = recipes.assign(**{"Drug (mg)": recipes.loading_pct, "Polymer (mg)": 100 - recipes.loading_pct})
+    effects = depotlab.effects(weighed.drop(columns="loading_pct"), rods[2]).to_frame()
+    on_burst = effects.query("response == 'burst_pct'").set_index("factor")
+    assert 0 < on_burst.lower["drug_polymer_ratio"] < 3.5 < on_burst.upper["drug_polymer_ratio"]
+    assert "Drug (mg)" not in on_burst.index

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sheets import text
 
 import depotlab
 from depotlab.core.errors import ReadingWarning
@@ -22,6 +23,7 @@ def cautions(values):
         ([530, 410, 1500, 7.9, 1600], "7.9 for B3"),
         ([-21, -25, -2300, -19], "-2,300 for B2"),
         ([1, 1, 0, 1, 100, None], "100 for B4"),
+        ([0, 0, 0, 1, 2, 500], "500 for B5"),
         ([5, 6, 7, 5, 6, 7, 6000, 7000], "6,000 for B6, 7,000 for B7"),
     ],
 )
@@ -56,3 +58,11 @@ def test_every_job_names_it(cases, examples):
         assert "790,000 for Next-4" in " ".join(result.summary().notes)
     with pytest.warns(ReadingWarning, match="790,000"):
         depotlab.read_formulations(recipes)
+
+
+def test_a_far_time_or_plasma_level_is_named():
+    with pytest.warns(ReadingWarning, match="4,200 days for A"):
+        depotlab.fit(text("Day,A (%)|1,5|7,20|14,45|28,80|4200,95"), "weibull")
+    levels = text("Batch,Day,Plasma (ng/mL)|A,1,20|A,2,48986|A,4,50|A,7,30|A,14,0.2")
+    assert "48,986 ng/mL for A" in " ".join(depotlab.experiment.read(levels).summary().notes)
+    assert not depotlab.experiment.read(text("Day,A (%)|0.04,1|0.08,2|0.25,4|7,20")).summary().notes

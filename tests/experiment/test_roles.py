@@ -39,6 +39,15 @@ def round2(examples):
         ("Block length", cycling(10, 20), "setting"),
         ("Mn (kDa)", cycling(10, 20), "setting"),
         ("Time (min)", cycling(2, 5), "setting"),
+        ("Span 80 (%)", cycling(1.5, 2.5), "setting"),
+        ("Release modifier (%)", cycling(1, 4), "setting"),
+        ("Polymer Tg (°C)", cycling(40, 44), "setting"),
+        ("Residual vacuum (mbar)", cycling(10, 40), "setting"),
+        ("Addition order", cycling("drug first", "polymer first"), "setting"),
+        ("Dried by", cycling("spray", "freeze"), "setting"),
+        ("Made by", cycling("JB", "AK"), "record"),
+        ("Span", np.linspace(1, 2, ROWS), "outcome"),
+        ("Residual DCM (ppm)", np.linspace(100, 300, ROWS), "outcome"),
         ("Yield (%)", np.linspace(60, 80, ROWS), "outcome"),
         ("Size (D90)", np.linspace(60, 80, ROWS), "outcome"),
         ("Release at 24 h (%)", np.linspace(6, 18, ROWS), "outcome"),
@@ -150,3 +159,15 @@ def test_a_brief_settles_roles(round2):
 def test_text_is_no_outcome():
     with pytest.raises(InputError, match="must be a number"):
         roles(text("Batch,Polymer,Look|A,RG 503,smooth|B,RG 503,rough", columns={"Look": "outcome"}))
+
+
+def test_a_brief_that_spells_a_column_otherwise_is_refused(examples, round2):
+    recipes = round2[0].rename(columns={"polymer_conc_pct": "Polymer conc (%)"})
+    with pytest.raises(InputError, match="Spell them alike"):
+        depotlab.design_batches(examples / "programme.toml", recipes, round2[1])
+
+
+def test_settings_of_measured_batches_are_not_said_to_be_constant(round2):
+    recipes, release = round2
+    measured = recipes[recipes.formulation.isin(release.formulation)].assign(Washes=lambda rows: rows.index % 3)
+    assert "ignores" not in " ".join(depotlab.predict(measured, [7], release).notes)

@@ -54,8 +54,7 @@ def test_a_drug_is_not_averaged_with_its_metabolite(cases):
 
 
 @other_tests
-def test_limits_are_set_from_the_usual_test_alone(examples, header, usual, other, name):
-    lots = pd.read_csv(examples / "simulated_lots.csv")
+def test_limits_are_set_from_the_usual_test_alone(lots, header, usual, other, name):
     limits = depotlab.spec(with_faster_curves(lots, header, usual, other))
     pd.testing.assert_frame_equal(limits.to_frame(), depotlab.spec(lots).to_frame())
     assert any(f"Lot 1 / {name}" in note for note in limits.summary().notes)
@@ -92,3 +91,30 @@ def test_a_measured_batch_is_predicted_for_its_usual_test(round_1, header, usual
     beside = depotlab.predict(recipes, days, with_faster_curves(release, header, usual, other)).to_frame()
     assert beside.formulation.tolist() == alone.formulation.tolist()
     np.testing.assert_allclose(beside.release_pct, alone.release_pct, atol=2.5)
+
+
+@pytest.fixture(scope="module")
+def lots(examples):
+    return pd.read_csv(examples / "simulated_lots.csv")
+
+
+def test_the_body_ph_is_usual_though_more_lots_had_another(lots):
+    quick = lots.assign(time_days=lots.time_days / 2.5, pH=5.0)
+    table = pd.concat([quick, lots[lots.formulation != "Lot 1"].assign(pH=7.4)])
+    factors = depotlab.accelerate(table, table).summary().tables["Pairs"]["Its own factor"]
+    assert factors.tolist() == pytest.approx([2.5] * (lots.formulation.nunique() - 1), abs=0.05)
+
+
+def test_a_mediums_name_does_not_say_which_test_is_accelerated(lots):
+    quick = lots.assign(time_days=lots.time_days / 2.5, Medium="SDS")
+    table = pd.concat([quick, lots[lots.formulation != "Lot 1"].assign(Medium="PBS")])
+    with pytest.raises(depotlab.InputError, match="its test type"):
+        depotlab.accelerate(table, table)
+
+
+def test_a_lot_that_was_tested_only_after_storage_is_not_pooled_with_fresh_ones(lots):
+    table = lots.assign(storage_months=np.where(lots.formulation == "Lot 1", 6, 0))
+    limits = depotlab.spec(table)
+    pd.testing.assert_frame_equal(limits.to_frame(), depotlab.spec(lots[lots.formulation != "Lot 1"]).to_frame())
+    assert "Lot 1 (6 months)" in " ".join(limits.summary().notes)
+    assert "stored sample" in " ".join(depotlab.compare(table, "Lot 1", "Lot 2").summary().notes)

@@ -354,6 +354,7 @@ def test_a_point_that_is_typed_and_not_added_outlives_a_reload(page):
     expect(page.locator("#point [name=formulation]")).to_have_value("RIS-02")
     page.get_by_text("Add the point").click()
     expect(page.locator("#toast")).to_contain_text("Saved day 56 of RIS-02")
+    expect(page.locator("#point [name=release_pct]")).to_have_value("")
     page.reload()
     settled(page)
     expect(page.locator("#point [name=release_pct]")).to_have_value("")

@@ -148,7 +148,16 @@ def _with_briefs_word(experiment: Experiment, brief: Brief) -> Experiment:
             else pd.Series(index=batches.index, dtype=object)
         )
         batches = batches.assign(dosage_form=stated.where(stated.notna(), brief.dosage_form))
+    key_by_spelling = {_spelling(key): key for key in experiment.columns}
+    for name in brief.roles.keys() - experiment.columns.keys():
+        if key := key_by_spelling.get(_spelling(name)):
+            raise InputError(f'The brief has "{name}", and the recipes have "{key}". Spell them alike.')
     return experiment.revised(batches=batches, roles=brief.roles)
+
+
+def _spelling(key: str) -> str:
+    """Alike for "Polymer conc (%)" and polymer_conc_pct."""
+    return re.sub(r"[\W_]", "", key.casefold().replace("%", "pct"))
 
 
 def _form_of(brief: Brief, experiment: Experiment) -> DosageForm:

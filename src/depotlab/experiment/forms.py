@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from depotlab.core.arrays import Objects
-from depotlab.core.formulations import QUANTITIES, TEXT_LABELS, label_of
+from depotlab.core.formulations import label_of
 from depotlab.tables.headers.units import words_of
 
 
@@ -39,19 +39,25 @@ class DosageForm(StrEnum):
 # The first that is found counts, so that an "in situ forming implant" is a gel.
 _NAMES = {
     DosageForm.GEL: re.compile(r"\b(hydro)?gels?\b|\bin ?situ\b|\bisf[di]\b|atrigel"),
-    DosageForm.MICROSPHERES: re.compile(r"spher|particle|capsule|bead|emuls|\b[sw] o w\b|\bo w\b|^m[ps]s?$"),
+    DosageForm.MICROSPHERES: re.compile(
+        r"spher|particle|capsule|bead|emuls|solvent (evap|extrac)|spray|\b[sw] o w\b|\bo w\b|^m[ps]s?$"
+    ),
     DosageForm.ROD: re.compile(r"\b(rods?|implants?|extrudates?|filaments?|hme)\b|(melt|screw|ram) extru|^extru\w+$"),
 }
 _SETTINGS = {
-    DosageForm.ROD: re.compile(r"\b(barrel|screw|extru\w+|rod|implant)\b|^length\b"),
+    DosageForm.MICROSPHERES: re.compile(r"\b(emuls|homogeni[sz]|membrane|aqueous)|^pva pct$|^encapsulation pct$"),
+    DosageForm.ROD: re.compile(r"\b(barrel|screw|extru\w+|rod|implant)\b|^length( [cm]m)?$"),
     DosageForm.GEL: re.compile(r"\bnmp\b|pyrrolidone"),
 }
+_TYPE_HEADERS = ("type", "form", "formulation type", "depot type", "product type", "system")
 
 
 def forms_of(batches: pd.DataFrame) -> Objects:
-    """Each batch's form: as stated, or else as its method shows, or else as the other batches or the columns do."""
+    """Each batch's form: as stated, or as its type or method shows, or else as the other batches or the columns do."""
     forms = _named_in(batches, "dosage_form", DosageForm.OTHER)
-    forms = np.where(pd.isna(forms), _named_in(batches, "method", None), forms)
+    types = [key for key in map(str, batches) if words_of(key) in _TYPE_HEADERS]
+    for key in (*types, "method"):
+        forms = np.where(pd.isna(forms), _named_in(batches, key, None), forms)
     is_open = pd.isna(forms)
     if is_open.any():
         known = set(forms[~is_open].tolist())
@@ -60,10 +66,8 @@ def forms_of(batches: pd.DataFrame) -> Objects:
 
 
 def form_suggested_by(keys: Collection[str]) -> DosageForm:
-    """Microspheres, unless there is no encapsulation and some setting belongs to another form."""
-    if "encapsulation_pct" in keys:
-        return DosageForm.MICROSPHERES
-    words = [words_of(key) for key in keys if key not in QUANTITIES and key not in TEXT_LABELS]
+    """The first form to which one of the columns belongs, or else microspheres."""
+    words = [words_of(key) for key in keys]
     for form, settings in _SETTINGS.items():
         if any(map(settings.search, words)) and not ("particle_size_um" in keys and form == DosageForm.GEL):
             return form

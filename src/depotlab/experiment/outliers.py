@@ -33,12 +33,29 @@ def outlier_notes(batches: pd.DataFrame, keys: Iterable[str]) -> list[str]:
     return notes
 
 
+def far_sample_notes(points: pd.DataFrame | None) -> list[str]:
+    """Times and levels span decades, so only the highest is doubted, and only after a very wide step."""
+    notes = []
+    for key, what in (("time_days", "A time of {:,.6g} days"), ("plasma_ng_per_ml", "A level of {:,.6g} ng/mL")):
+        if points is None or key not in points or len(points) <= MIN_OTHERS:
+            continue
+        values = numbers_of(points, key)
+        row = int(np.argmax(np.nan_to_num(values)))
+        others = values[(values > 0) & (values < values[row])]
+        if len(others) >= MIN_OTHERS and values[row] >= FAR_RATIOS[1] * others.max():
+            sample = f"{what.format(values[row])} for {points['formulation'].iloc[row]}"
+            notes.append(f"{sample} is far above all others, which reach {others.max():,.6g}. Check for a typo.")
+    return notes
+
+
 def _is_far_out(values: Floats) -> Bools:
     """By size, whatever the sign. A zero stands for none, and is never odd."""
     with np.errstate(divide="ignore"):
         logs = np.log(np.abs(values))
     logs[np.isinf(logs)] = np.nan
-    is_odd = _is_far_above(logs)
+    # The zeros stand for the lowest level that there is, so that a column with few other values has enough.
+    lowest = np.nanmin(logs, initial=np.inf)
+    is_odd = _is_far_above(np.where(values == 0, lowest, logs)) if np.isfinite(lowest) else np.zeros(len(logs), bool)
     # A column with both signs passes through zero.
     if not ((values < 0).any() and (values > 0).any()):
         is_odd |= _is_far_above(np.where(is_odd, np.nan, -logs))

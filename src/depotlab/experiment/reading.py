@@ -9,6 +9,7 @@ import pandas as pd
 from depotlab.core.columns import Role, texts_of
 from depotlab.core.result import listed
 from depotlab.experiment.experiment import Experiment
+from depotlab.experiment.outliers import far_sample_notes
 from depotlab.experiment.understood import Understood
 from depotlab.tables import Source, TableSource, as_source, settled
 from depotlab.tables.headers.glossary import Meaning
@@ -79,8 +80,12 @@ def experiment_of(
     elif release is not None and not (isinstance(release, pd.DataFrame) and release.empty and recipes is not None):
         found = release_in(release, are_running, takes_prediction=takes_prediction)
         points = found.points
-    if plasma is not None:
-        levels = plasma.plasma if isinstance(plasma, Experiment) else plasma_in(plasma)
+        pass_on(Remarks(assumptions=far_sample_notes(points)), as_source(release))
+    if isinstance(plasma, Experiment):
+        levels = plasma.plasma
+    elif plasma is not None:
+        levels = plasma_in(plasma)
+        pass_on(Remarks(assumptions=far_sample_notes(levels)), as_source(plasma))
     headers = found.headers if found else {}
     if isinstance(recipes, Experiment):
         return recipes.revised(release=points, plasma=levels, headers=headers)
@@ -131,6 +136,7 @@ def read(source: TableSource) -> Understood:
 def _understood(contents: Contents, source: Source) -> Understood:
     release = contents.release
     points = release.points if release else None
+    contents.remarks.assumptions.extend([*far_sample_notes(points), *far_sample_notes(contents.plasma)])
     if contents.recipes:
         experiment = _joined(source, contents.recipes, release, points, contents.plasma, contents.remarks)
     else:

@@ -11,6 +11,7 @@ from depotlab.core.arrays import Bools
 from depotlab.core.columns import Role
 from depotlab.core.formulations import ALL_CONDITIONS, QUANTITIES, TEXT_LABELS
 from depotlab.experiment.forms import DosageForm
+from depotlab.experiment.statuses import tells_status
 from depotlab.tables.grid.cell import DATE, cell_of
 from depotlab.tables.grid.numerals import Marks
 from depotlab.tables.headers.header import OWN_MARK, header_of
@@ -22,10 +23,11 @@ MIN_NUMBERED_ROWS = 8
 MAX_DATES_TRIED = 200
 
 _WHO_AND_WHEN = re.compile(
-    r"\b(date|datum|dated|timestamp|operator|analyst|technician|scientist|chemist|person|initials|author|by|order"
+    r"\b(date|datum|dated|timestamp|operator|analyst|technician|scientist|chemist|person|initials|author"
     r"|notes?|comments?|remarks?|status|probability)$"
+    r"|^((made|prepared|done|run|tested|checked|measured|analy[sz]ed|weighed|entered|reviewed|approved) )?by$"
     r"|^(date|operator|analyst|notes?|comments?|unnamed)\b|\b(lot|notebook|eln)\b|^(made|prepared) on$"
-    r"|^(run ?order|std ?order|round|page|row|index|blocks?|why)$"
+    r"|^((run|std|standard|batch|test|sample|production|random) ?order|order|round|page|row|index|blocks?|why)$"
 )
 # "Needle ID" and "Cycle number" end in the same way, so what is counted decides.
 _COUNTED = re.compile(r"(?P<thing>.*?) ?\b(id|no|nr|number|code)")
@@ -36,6 +38,11 @@ _RECORDED_THINGS = re.compile(
 _MEASURED = re.compile(
     r"\b(yield|zeta|pdi|span|d[159]0|porosity|residual|moisture|tg|density|assay|impurit\w+|potency|measured"
     r"|burst|released?|t[589]0|response)\b|^y\d*$"
+)
+# Span 80 is a surfactant, and an ingredient's own figures are known before the batch is made.
+_PUT_IN = re.compile(
+    r"\bspan ?[2468][05]\b|\b(modifier|agent|enhancer|retardant|medium|vacuum|pressure|target|nominal)\b"
+    r"|^(polymer|plga|solvent|oil) (tg|density|pdi)\b"
 )
 
 
@@ -76,11 +83,12 @@ def _role_by_itself(key: str, values: "pd.Series[Any]", form: DosageForm) -> Rol
     if _is_known(key):
         return known_role(key, form)
     stated = values.dropna()
-    if _keeps_a_record(key, stated):
+    if _keeps_a_record(key, stated) or tells_status(key, stated):
         return Role.RECORD
     is_numeric = pd.api.types.is_numeric_dtype(stated) or stated.empty
-    is_of_the_product = _MEASURED.search(words_of(key)) or header_of(key).resembles in form.outcomes
-    return Role.OUTCOME if is_numeric and is_of_the_product else Role.SETTING
+    words = words_of(key)
+    is_of_the_product = _MEASURED.search(words) or header_of(key).resembles in form.outcomes
+    return Role.OUTCOME if is_numeric and is_of_the_product and not _PUT_IN.search(words) else Role.SETTING
 
 
 def _keeps_a_record(key: str, stated: "pd.Series[Any]") -> bool:

@@ -20,7 +20,7 @@ _NEAREST_IS_USUAL = ("test_type", "storage_months", "temperature_c")
 
 @dataclass(frozen=True, eq=False)
 class UsualConditions:
-    """What is usual among some curves: real time, fresh, the nearest to 37 °C, and otherwise the commonest."""
+    """What is usual among some curves: real time, fresh, the nearest to 37 °C, pH 7.4, and otherwise the commonest."""
 
     counts: Counter[tuple[str, Any]]
     """How many curves state each value of each condition."""
@@ -52,7 +52,9 @@ class UsualConditions:
         if value is None or usual is None:
             return (-float("inf") if value is None else -self.counts[key, value], 0)
         distance = float(value != usual) if isinstance(usual, str) else abs(value - usual)
-        return (distance, 0) if key in _NEAREST_IS_USUAL else (-self.counts[key, value], distance)
+        if key in _NEAREST_IS_USUAL:
+            return (distance, 0)
+        return (-float("inf") if _are_alike(key, value, usual) else -self.counts[key, value], distance)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,12 +80,14 @@ def with_batch_names(curves: Mapping[str, Curve]) -> dict[str, Curve]:
 
 
 def under_one_test(curves: Iterable[Curve]) -> Chosen:
-    """A curve for each batch that had the usual test, for a job that pools batches or relates them."""
+    """A curve for each batch that had the usual test at the usual age, for a job that pools batches or relates them."""
     everything = list(curves)
     usual = UsualConditions.among(everything)
     each = [usual.one_of(own) for own in by_batch(everything).values()]
     test = usual.likeliest(each)[0].conditions if each else {}
-    kept = [curve for curve in each if is_same_test(curve.conditions, test)]
+    months = test.get("storage_months", 0)
+    of_that_age = [curve for curve in each if curve.conditions.get("storage_months", 0) == months]
+    kept = [curve for curve in of_that_age if is_same_test(curve.conditions, test)]
     return Chosen(kept, left_out_notes(kept, everything))
 
 

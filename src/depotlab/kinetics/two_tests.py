@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from depotlab.core.curves import Curve
 from depotlab.core.errors import InputError
-from depotlab.core.formulations import ACCELERATED, TOLERANCES
+from depotlab.core.formulations import ACCELERATED, ALL_CONDITIONS, TOLERANCES, USUAL_CONDITIONS
 from depotlab.core.result import listed
 from depotlab.experiment.usual import (
     STORAGE,
@@ -13,7 +13,6 @@ from depotlab.experiment.usual import (
     condition_question,
     described,
     differing,
-    is_same_test,
     under_one_test,
 )
 
@@ -32,13 +31,12 @@ def two_tests(accelerated: Sequence[Curve], real_time: Sequence[Curve], real_tim
     slow = under_one_test(_at_real_time(real_time, real_time_c)).curves
     slow_of = {curve.batch: curve for curve in slow}
     fast = [curve for curve in accelerated if not _is_one_of(curve, slow_of)]
-    # In a table of both tests, real-time samples that were stored are no accelerated test.
     if len(fast) < len(accelerated):
-        fast = [curve for curve in fast if not is_same_test(curve.conditions, slow[0].conditions)]
+        fast = [curve for curve in fast if _is_stressed(curve, slow[0])]
     if not fast:
         raise InputError(
-            "Every accelerated curve is one of the real-time curves. If one table holds both tests, give each row its "
-            "temperature, or its test type."
+            "Every accelerated curve is one of the real-time curves, or is not marked as quicker. If one table holds "
+            "both tests, give each row its temperature, or its test type."
         )
     fast = [curve for own in by_batch(fast).values() for curve in _least_stored(own)]
     _check_one_medium(fast)
@@ -55,6 +53,12 @@ def _at_real_time(curves: Sequence[Curve], real_time_c: float) -> list[Curve]:
     gaps_c = [abs(curve.conditions.get("temperature_c", real_time_c) - real_time_c) for curve in unmarked]
     fitting = [curve for curve, gap_c in zip(unmarked, gaps_c, strict=True) if gap_c <= TOLERANCES["temperature_c"]]
     return fitting or unmarked
+
+
+def _is_stressed(curve: Curve, slow: Curve) -> bool:
+    """In a table of both tests. Storage is no test, and a medium's name does not say which test is the quick one."""
+    keys = differing({**USUAL_CONDITIONS, **curve.conditions}, {**USUAL_CONDITIONS, **slow.conditions})
+    return any(key in ALL_CONDITIONS and key not in (*STORAGE, "analyte") for key in keys)
 
 
 def _is_one_of(curve: Curve, slow_of: dict[str, Curve]) -> bool:

@@ -35,6 +35,8 @@ def sides_of(curves: Mapping[str, Curve], reference: Sequence[str], tests: Seque
         return Sides(lots, list(tests or ()), ())
 
     test = curves[lots[0]].conditions
+    if test.get("storage_months"):
+        notes.append(f"The reference is a stored sample: {described(curves[lots[0]])}.")
     offered = list(batches.values()) if tests is None else [curves_named(name, curves, batches) for name in tests]
     kept = [name for name, own in zip(tests or (), offered, strict=False) if not own]
     left_out = []

@@ -45,6 +45,9 @@ def all_notes(model: "Model", observations: Observations, working: "Working", is
     if by_trees.any() and len(recipes.columns.difference(["formulation", "study", "dosage_form"])):
         records = set(recipes.columns) - set(working.inputs)
         accounted_for = {*FACTORS, *CONDITIONS, *records, *working.answer.columns_used, *working.answer.outcomes}
+        if observations.curves.keys() >= set(recipes["formulation"]):
+            # Each batch's own curve speaks for its settings.
+            accounted_for |= {key for key in map(str, recipes) if recipes[key].nunique() > 1}
         notes += input_notes(recipes if by_trees.all() else recipes[by_trees], model.encoder, accounted_for)
     return (*notes, *_salt_notes(model, recipes))
 

@@ -10,6 +10,7 @@ from depotlab.core.arrays import Floats
 from depotlab.core.columns import Role, numbers_of
 from depotlab.core.errors import InputError, unknown_choice
 from depotlab.core.formulations import DESCRIPTORS, label_of
+from depotlab.core.mass_balance import RATIO
 from depotlab.core.result import Result, Summary, cell_text, listed
 from depotlab.experiment import Data, Experiment, experiment_of
 from depotlab.experiment.forms import DosageForm
@@ -171,6 +172,10 @@ def _sorted_columns(
     restated = [
         name for name in sources if name not in (*experiment.columns, *use) and set(sources[name]) <= {*numeric}
     ]
+    # Masses that make up one total are one choice, which their ratio states.
+    masses = list(sources[RATIO]) if RATIO in restated else []
+    if len(masses) == 2 and batches[masses].sum(axis=1).round(9).nunique() == 1:
+        restated = [*masses, *(name for name in restated if name != RATIO)]
     factors = [name for name in observations.inputs if name not in (*measured, *restated) and batches[name].count()]
     measured = [name for name in measured if batches[name].count()]
     # A drug or a grade is one choice, and so either its name speaks or its figures do.
