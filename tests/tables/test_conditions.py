@@ -9,10 +9,10 @@ from sheets import means, text, workbook
 
 from depotlab import Source, read_plasma, read_release
 from depotlab.core.conditions import with_curve_names
-from depotlab.core.errors import ReadingWarning
+from depotlab.core.errors import InputError, ReadingWarning
 from depotlab.core.labels import heading
 from depotlab.tables import AmbiguityError, csv_bytes
-from depotlab.tables.reader import release_in
+from depotlab.tables.reader import contents_of, release_in
 
 pytestmark = pytest.mark.filterwarnings("ignore::depotlab.core.errors.ReadingWarning")
 
@@ -48,6 +48,9 @@ def curves(source):
         ("Test type", ("Real-time", "Accelerated"), "test_type", ("real time", "accelerated")),
         ("Analyte", ("drug", "impurity"), "analyte", ("drug", "impurity")),
         ("Medium", ("PBS", "SDS"), "Medium", ("PBS", "SDS")),
+        ("Pull", ("Initial", "6M"), "storage_months", (0, 6)),
+        ("Method", ("USP 4", "Dialysis"), "Method", ("USP 4", "Dialysis")),
+        ("Drug", ("LNG", "EE"), "Drug", ("LNG", "EE")),
         ("Shaking (rpm) (condition)", (50, 100), "Shaking (rpm)", (50, 100)),
     ],
 )
@@ -67,6 +70,9 @@ def test_a_column_gives_each_curve_its_condition(header, cells, key, values):
         (workbook({"37 °C": "Day,A|1,5|7,20", "45 °C": "Day,A|1,7|7,24"}), (37, 45)),
         (workbook({"Initial": "Day,A|1,5|7,20", "3M": "Day,A|1,7|7,24"}), (0, 3)),
         (workbook({"Real time": "Day,A|1,5|7,20", "Accelerated": "Day,A|1,7|7,24"}), ("real time", "accelerated")),
+        (workbook({"T0": "Day,A|1,5|7,20", "T6": "Day,A|1,7|7,24"}), ("T0", "T6")),
+        (text("Day,A,|,Initial,6 months|1,5,7|7,20,24"), (0, 6)),
+        (text("Day,A,|,PBS,SDS|1,5,7|7,20,24"), ("PBS", "SDS")),
         (text("Medium,PBS,SDS|Day,A,A|1,5,7|7,20,24"), ("PBS", "SDS")),
         (text("Day,A,A|Medium,PBS,SDS|1,5,7|7,20,24"), ("PBS", "SDS")),
         (text("Batch,Medium,Day 1,Day 3,Day 7|A,PBS,5,9,20|A,SDS,7,9,24"), ("PBS", "SDS")),
@@ -131,9 +137,9 @@ def test_replicates_that_each_have_their_own_mass_are_averaged_with_a_remark():
 
 
 def test_a_condition_that_the_user_names_is_kept_though_it_is_constant():
-    rows = "Batch,Medium,Day,Release (%)|A,PBS,1,5|A,PBS,7,20"
+    rows = "Batch,Light,Day,Release (%)|A,UV,1,5|A,UV,7,20"
     assert curves(text(rows)) == [["A", 20]]
-    assert curves(text(rows, columns={"Medium": "condition"})) == [["A", "PBS", 20]]
+    assert curves(text(rows, columns={"Light": "condition"})) == [["A", "UV", 20]]
 
 
 @pytest.mark.parametrize(
@@ -141,6 +147,8 @@ def test_a_condition_that_the_user_names_is_kept_though_it_is_constant():
     [
         (twice("Medium", "PBS", "SDS"), {"medium": "sds"}),
         (twice("Shaker", 50, 100), {"Shaker": 100}),
+        (twice("Storage time", "T0", "T3"), {"Storage time": "T3"}),
+        (twice("Storage time", "T3", "T0"), {"Storage time": "T0"}),
         (twice("Temp (°C)", 37, 45), {"temperature_c": "45 °C"}),
         (twice("Temp (°C)", 45, ""), {"Temp (°C)": "37"}),
         (twice("Storage (months)", 0, 6), {"Storage": "6M", "Analyte": "parent"}),
@@ -267,3 +275,75 @@ def test_letters_under_a_header_of_conditions_are_batches(conditions):
 
 def test_a_condition_that_is_written_on_some_rows_holds_for_the_curve():
     assert curves(text("Batch,Day,Release (%),Temp (°C)|A,1,5,45|A,3,9,|A,7,20,45|A,14,40,")) == [["A", 45, 40]]
+
+
+@pytest.mark.parametrize(
+    "heading",
+    ["Storage (months),0,6|Day,A,A", "Day,A,A|Storage (months),0,6", "Batch,A,A|Storage (months),0,6|Time (d),,"],
+)
+def test_a_row_of_storage_times_does_not_give_the_clock_its_unit(heading):
+    assert means(text(f"{heading}|1,5,7|7,20,24")) == {"A / 0 months": {1: 5, 7: 20}, "A / 6 months": {1: 7, 7: 24}}
+
+
+def test_times_with_no_unit_under_a_row_of_storage_times_are_asked_about():
+    with pytest.raises(AmbiguityError, match="state no unit"):
+        read_release(text("Storage (months),0,6|Time,A,A|1,5,7|7,20,24"))
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "value"),
+    [
+        ("Storage time", ("T0", "T3"), 0),
+        ("Storage (months)", (0, "6 (retest)"), 0),
+        ("Test type", ("real time", "stress"), "real time"),
+        ("Temp (°C)", (37, "ambient"), 37),
+    ],
+)
+def test_an_entry_that_is_not_understood_keeps_its_own_curve(header, cells, value):
+    source = text(twice(header, *cells))
+    wanted = [["A", value, None, 20], ["A", None, cells[1], 24]]
+    assert curves(source) == wanted
+    assert curves(Source(csv_bytes(read_release(source)), "written.csv")) == wanted
+
+
+@pytest.mark.parametrize(
+    ("header", "cell", "kept"),
+    [
+        ("Medium", "SDS", ["SDS"]),
+        ("Buffer", "acetate", ["acetate"]),
+        ("Apparatus", 4, [4]),
+        ("Pull", "6M", [6]),
+        ("Zeitpunkt", "1 year", [12]),
+        ("Duration", "3 months", []),
+        ("Mould", "M1", []),
+    ],
+)
+def test_a_column_that_plainly_words_a_condition_is_kept_though_it_is_constant(header, cell, kept):
+    assert curves(text(f"Lot,{header},Day,Release (%)|A,{cell},1,5|A,{cell},7,20")) == [["A", *kept, 20]]
+
+
+def test_weeks_that_follow_the_clock_are_no_storage():
+    rows = "Lot,Visit,Day,Release (%)|A,Week 1,1,5|A,Week 1,7,20|A,Week 2,10,30|A,Week 2,14,40"
+    assert curves(text(rows)) == [["A", 40]]
+
+
+def test_a_method_of_testing_is_no_recipe():
+    contents = contents_of(text(twice("Method", "USP 4", "Dialysis")))
+    assert (contents.recipes, contents.remarks.losses) == (None, [])
+
+
+@pytest.mark.parametrize("numbers", ["0,6", "3,6", "37,45"])
+def test_numbers_under_a_batch_that_do_not_count_replicates_are_asked_about(numbers):
+    rows = f"Day,A,|,{numbers}|1,5,7|7,20,24"
+    with pytest.raises(AmbiguityError, match="give their row a label"):
+        read_release(text(rows))
+    assert curves(text(rows, repeats="replicates")) == [["A", 22]]
+    assert [curve[-1] for curve in curves(text(rows, repeats="batches"))] == [20, 24]
+
+
+def test_a_misspelt_condition_is_refused_and_an_absent_one_is_named():
+    rows = twice("Medium", "PBS", "SDS")
+    with pytest.raises(InputError, match='Did you mean "Medium"'):
+        read_release(text(rows, conditions={"Medum": "PBS"}))
+    with pytest.warns(ReadingWarning, match='no condition "Analyte", and is read whole'):
+        assert len(read_release(text(rows, conditions={"Analyte": "parent"}))) == 4

@@ -107,3 +107,10 @@ def test_a_store_remembers_a_house_style_and_not_one_files_slips(tmp_path):
     assert (found.headers, found.meanings) == (["Charge", "Größe", "F2"], {"Größe": "particle_size_um (nm)"})
     store.remember_columns({}, instead_of=found.meanings)
     assert store.column_meanings() == {"Zeit": "time (h)"}
+
+
+def test_a_header_may_be_given_without_a_unit_that_is_not_known():
+    rows = "Batch,Polymer,Stir (rpm),Hardness (N)|A,RG 502,600,51|B,RG 503,900,58"
+    found = read(text(rows, columns={"Hardness": "outcome", "stir": "record"}))
+    assert [found.experiment.columns[key].role for key in ("Hardness (N)", "Stir (rpm)")] == ["outcome", "record"]
+    assert not any("no column headed" in note for note in found.notes)

@@ -49,7 +49,19 @@ def _explained_among(sheets: list[Grid], meanings: Mapping[str, str]) -> dict[st
     if not meanings:
         return {}
     present = {spelling for text in _edge_texts(sheets) for spelling in _spellings(text)}
+    present |= {spelling_of(text.partition("(")[0]) for text in in_full(sheets, meanings)}
     return {header: meaning for header, meaning in meanings.items() if _spellings(header) & present}
+
+
+def in_full(sheets: list[Grid], meanings: Mapping[str, str]) -> dict[str, str]:
+    """Meanings for headers such as "Hardness (N)", whose unit is not a known one, that were given without it."""
+    texts = _edge_texts(sheets) if meanings else set()
+    found = {}
+    for header, meaning in meanings.items():
+        alike = [text for text in texts if spelling_of(text.partition("(")[0]) == spelling_of(header)]
+        if len(alike) == 1 and spelling_of(header) not in _spellings(alike[0]):
+            found[alike[0]] = meaning
+    return found
 
 
 def _spellings(header: str) -> set[str]:

@@ -7,20 +7,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from depotlab.core.conditions import with_curve_names
+from depotlab.core.conditions import condition_keys, with_curve_names
 from depotlab.core.errors import InputError, ReadingWarning
 from depotlab.core.result import listed
-from depotlab.tables.explaining import absent_among
+from depotlab.tables.explaining import absent_among, in_full
 from depotlab.tables.general import general_table
 from depotlab.tables.grid.grid import Grid
 from depotlab.tables.grid.sheets import candidate_sheets, chosen_sheet, sheets_of
 from depotlab.tables.grid.shorthand import with_shorthand_read
+from depotlab.tables.headers.header import header_of
 from depotlab.tables.plasma import plasma_of, says_plasma
 from depotlab.tables.recipes.finding import HeaderRow, header_rows, likeliest_header
 from depotlab.tables.recipes.table import RecipeTable, recipes_of
 from depotlab.tables.release.table import ReleaseTable, prediction_question, release_of
 from depotlab.tables.remarks import Remarks
-from depotlab.tables.samples.finding import NoCurvesError
+from depotlab.tables.samples.finding import IN_ANY_TABLE, NoCurvesError
 from depotlab.tables.source import AmbiguityError, Source, TableSource, as_source, settled
 
 
@@ -144,6 +145,10 @@ def contents_of(source: TableSource) -> Contents:
         has_recipes = has_recipes or header.has_one_row_a_name()
         if not has_recipes:
             raise
+    if release and header.grid.sheet in release.sheets:
+        # A "Method" that is a condition of the curves is no sign of recipes.
+        conditions = {header_of(key).column for key in condition_keys(release.points)}.difference(IN_ANY_TABLE)
+        has_recipes = header.is_run_sheet or header.known_columns - len(conditions) > 1
     recipes = _recipes_beside(release, header, sheets, chosen, remarks) if has_recipes else None
     plasma = _plasma_beside(plasma_sheets, chosen, remarks) if plasma_sheets else None
     used = {name for found in (release, recipes) if found for name in found.sheets}
@@ -156,6 +161,8 @@ def contents_of(source: TableSource) -> Contents:
 
 def _lab_sheets(source: Source, remarks: Remarks) -> list[Grid]:
     sheets = sheets_of(source, remarks)
+    if meanings := in_full(sheets, source.columns):
+        sheets = sheets_of(replace(source, columns={**meanings, **source.columns}), Remarks())
     for header, close in absent_among(sheets, source.columns):
         # One with no near twin may be meant for another file.
         if close:

@@ -1,6 +1,7 @@
 """A test's conditions, as a header, a title, a footnote or a cell words them."""
 
 import re
+from collections.abc import Collection
 
 from depotlab.core.formulations import ACCELERATED, QUANTITIES, REAL_TIME
 from depotlab.tables.headers.labels import START
@@ -34,6 +35,10 @@ _SHORT_WORD = re.compile(r"[a-z]{1,3}|\w*\d\w*|batch|formulation")
 _STORAGE_TIME = re.compile(
     r"(?:t ?=? ?)?(?P<number>\d+(?:[.,]\d+)?)[ -]?(?P<unit>[^\W\d]*)|(?P<unit_first>[^\W\d]+) ?(?P<count>\d+)", re.I
 )
+# M1 and W2 may be batches, 0.5M a salt, and 24 h a step of the process.
+_PLAINLY_STORED = re.compile(r"\d+[ -]?(m|mo|months?|w|wks?|weeks?|y|yrs?|years?)|(month|week|year) ?\d+", re.I)
+_NUMBERED_PULL = re.compile(r"t ?=? ?\d+", re.I)
+_MEDIUM = re.compile(r"\b(pbst?|buffer|saline|hepes|tris|water|acetate|phosphate|citrate|s[dl]s|tween|serum)\b", re.I)
 _TEST_TYPES = {
     ACCELERATED: re.compile(r"\bacc(el\w*)?\b", re.I),
     REAL_TIME: re.compile(r"real.?time|^rt$|long.?term", re.I),
@@ -95,6 +100,18 @@ def months_stored(text: str, usual_days: float | None = None) -> float | None:
 def type_of_test(text: str) -> str | None:
     """REAL_TIME or ACCELERATED, if the words say which."""
     return next((name for name, pattern in _TEST_TYPES.items() if pattern.search(text)), None)
+
+
+def condition_worded(texts: Collection[str]) -> tuple[str, dict[str, float | str | None]] | None:
+    """The condition that labels with no header all plainly give, as Initial and 6M do, with the value of each."""
+    unstored = [text for text in texts if months_stored(text) == 0 and not text.isdecimal()]
+    if all(text in unstored or _PLAINLY_STORED.fullmatch(text) for text in texts):
+        return "storage_months", {text: months_stored(text) for text in texts}
+    if all(map(type_of_test, texts)):
+        return "test_type", {text: type_of_test(text) for text in texts}
+    if unstored and all(text in unstored or _NUMBERED_PULL.fullmatch(text) for text in texts):
+        return "Pull", {text: text for text in texts}
+    return ("Medium", {text: text for text in texts}) if all(map(_MEDIUM.search, texts)) else None
 
 
 def _temperatures_c(text: str) -> set[float]:

@@ -9,7 +9,7 @@ from depotlab.core.arrays import Bools, Floats, Ints
 from depotlab.core.result import listed
 from depotlab.tables.release.shapes import Curves
 from depotlab.tables.samples.finding import CurveBlock
-from depotlab.tables.samples.samples import Samples, numbered
+from depotlab.tables.samples.samples import Samples, joined, numbered
 from depotlab.tables.source import CHOICES, AmbiguityError
 
 MAX_SCATTER_PCT = 20.0
@@ -18,6 +18,7 @@ MAX_SCATTER_PCT = 20.0
 
 def with_repeats_told_apart(item: CurveBlock, points: Samples) -> Samples:
     """Columns of one name are numbered as replicates, and rows of one name are pooled, unless they are in doubt."""
+    points = _with_odd_numbers_settled(item, points)
     numbers = points.column_numbers()
     is_doubted = np.zeros(len(points), bool)
     if not item.is_settled:
@@ -42,6 +43,25 @@ def with_repeats_told_apart(item: CurveBlock, points: Samples) -> Samples:
         points.formulation,
     )
     return replace(points, formulation=names, replicate=numbered(points.replicate, np.where(are_batches, 0, numbers)))
+
+
+def _with_odd_numbers_settled(item: CurveBlock, points: Samples) -> Samples:
+    """Replicates are counted from 1. Headers such as 0 and 6 under each batch may be months, or degrees."""
+    bare = [series for series in item.series if series.replicate.isdecimal() and series.replicate in series.headers]
+    numbers = sorted({int(series.replicate) for series in bare})
+    if len(numbers) < 2 or item.source.repeats == "replicates":
+        return points
+    are_shared = len(bare) >= len(numbers) * len({series.name for series in bare})
+    if numbers[0] > 0 and not (are_shared and numbers[-1] - numbers[0] >= 2 * (len(numbers) - 1)):
+        return points
+    if item.source.repeats is None:
+        question = (
+            f"{item.place}: are the columns headed {listed(list(map(str, numbers)))} replicates, or different batches? "
+            'If the numbers are a condition, give their row a label, such as "Storage (months)".'
+        )
+        raise AmbiguityError(question, "repeats", CHOICES["repeats"])
+    unnumbered = np.full(len(points), "", object)
+    return replace(points, formulation=joined(points.formulation, points.replicate), replicate=unnumbered)
 
 
 def _run_numbers(days: Floats) -> Ints:

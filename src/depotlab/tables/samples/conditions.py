@@ -1,5 +1,6 @@
 """The conditions that are known by name, from their columns or rows. They are always kept."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,12 @@ from depotlab.core.columns import Role
 from depotlab.core.formulations import ALL_CONDITIONS, QUANTITIES, TOLERANCES, USUAL_CONDITIONS
 from depotlab.core.names import plain_spelling
 from depotlab.core.result import listed
-from depotlab.tables.headers.conditions import conditions_in, months_stored, type_of_test
+from depotlab.tables.headers.conditions import condition_worded, conditions_in, months_stored, type_of_test
+from depotlab.tables.headers.glossary import without_role_mark
+from depotlab.tables.headers.header import OWN_MARK
 from depotlab.tables.headers.units import Kind, Unit, in_product_unit, words_of
 from depotlab.tables.samples.finding import CurveBlock
-from depotlab.tables.samples.labels import Label
+from depotlab.tables.samples.labels import Label, has_word
 from depotlab.tables.samples.samples import Samples, count_groups, groups_of
 from depotlab.tables.source import column_question
 
@@ -29,6 +32,7 @@ _KINDS = {
 }
 # 1% w/v is 10 mg/mL.
 _PCT_PER_MG_PER_ML = 0.1
+_NOT_STORAGE = ("duration", "target", "interval", "dosing", "depot", "medium", "buffer", "conc", "concentration")
 
 
 def quantity_of(label: Label) -> Floats:
@@ -48,8 +52,23 @@ def quantity_of(label: Label) -> Floats:
     return np.where((values >= QUANTITIES[key].low) & (values <= QUANTITIES[key].high), values, np.nan)
 
 
+def with_storage_known(item: CurveBlock, samples: Samples, label: Label) -> Label:
+    """Cells such as Initial and 6M are times in storage under any header, unless they follow the test's own clock."""
+    header = label.header
+    if header.column or header.meaning or item.is_settled or label.is_numeric or has_word(label.title, _NOT_STORAGE):
+        return label
+    worded = condition_worded(set(label.texts.tolist()) - {""})
+    if worded is None or worded[0] != "storage_months":
+        return label
+    spans = pd.Series(samples.time_days).groupby([samples.formulation, label.of(samples, label.texts, item.is_tidy)])
+    if (spans.min().groupby(level=0).max() > spans.max().groupby(level=0).min()).any():
+        return label
+    item.assume(f'"{label.title}" is read as the time in storage.')
+    return replace(label, header=replace(header, column="storage_months", rank=1))
+
+
 def with_known_conditions(item: CurveBlock, samples: Samples, labels: list[Label]) -> tuple[Samples, dict[str, Label]]:
-    """With the labels that were read whole, by their keys. One that has other entries may still tell rows apart."""
+    """With the labels that were read whole, by their keys. Entries that are not understood are kept as words."""
     keyed: dict[str, Label] = {}
     for label in sorted(labels, key=lambda label: label.header.rank):
         keyed.setdefault(_key_of(label), label)
@@ -61,7 +80,16 @@ def with_known_conditions(item: CurveBlock, samples: Samples, labels: list[Label
         label = keyed[key]
         by_cell = _values(key, label)
         unusable = label.entries(pd.isna(by_cell))
-        if unusable:
+        words = np.where(np.isin(label.rows, unusable), texts_in_one_spelling(label), np.array(None))
+        words = label.of(samples, words, item.is_tidy)
+        if unusable and (key not in TOLERANCES or _lasts(samples, words)):
+            # Were they only missing, their curves would pass for those of fresh samples in the usual test.
+            own_key = without_role_mark(label.title)[0] + OWN_MARK
+            samples = samples.under(own_key, words)
+            whole[key] = whole[own_key] = label
+            entries = listed([f'"{text}"' for text in pd.Series(words).dropna().unique()])
+            item.assume(f'"{label.title}" has entries that give no {key}, and are kept as words: {entries}.')
+        elif unusable:
             cells = label.grid.quoted(np.array(unusable), label.column)
             item.remarks.losses.append(f"{item.place}: {key} counts as missing in {cells}.")
         else:
@@ -75,6 +103,13 @@ def with_known_conditions(item: CurveBlock, samples: Samples, labels: list[Label
             values = _steadied(item, label, samples, values)
         samples = samples.under(key, values)
     return samples, whole
+
+
+def _lasts(samples: Samples, words: Objects) -> bool:
+    """Whether some stand beside several times of a batch, as a slip in one reading does not."""
+    stated = samples.only(words.astype(bool))
+    levels = groups_of(stated.formulation, words[words.astype(bool)])
+    return count_groups(levels, stated.time_days) > count_groups(levels)
 
 
 def _key_of(label: Label) -> str:

@@ -87,8 +87,12 @@ class CurveBlock(Layout):
     def is_tidy(self) -> bool:
         """Whether it has the product's own headers and no recipes, so that its other columns are conditions."""
         titles = {self.block.time_header, self.first.header, *(label.title for label in self.labels)}
-        has_recipes = any(label.header.column not in IN_ANY_TABLE for label in self.labels)
-        return not has_recipes and any(own <= titles for own in _OWN_HEADERS)
+        return not self.has_recipes and any(own <= titles for own in _OWN_HEADERS)
+
+    @property
+    def has_recipes(self) -> bool:
+        """Whether some of its columns say how the batches were made."""
+        return any(label.header.column not in IN_ANY_TABLE for label in self.labels)
 
 
 def given_unit(source: Source, option: str, kinds: Collection[Kind], examples: tuple[str, ...]) -> Unit | None:

@@ -1,5 +1,6 @@
 """Labels that are not known conditions, and that tell a batch's samples apart. Nothing is pooled by accident."""
 
+import re
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
@@ -15,6 +16,7 @@ from depotlab.core.result import listed
 from depotlab.tables.headers.cues import cues_in
 from depotlab.tables.headers.glossary import spelling_of, without_role_mark
 from depotlab.tables.headers.header import OWN_MARK
+from depotlab.tables.headers.units import words_of
 from depotlab.tables.samples.conditions import texts_in_one_spelling
 from depotlab.tables.samples.finding import IN_ANY_TABLE, CurveBlock
 from depotlab.tables.samples.labels import Label, has_word
@@ -25,6 +27,12 @@ MIN_TIMES_OF_A_LEVEL = 1.5
 """On average, a value that labels curves stands beside this many times or more."""
 _WHO_AND_WHEN = ("operator", "analyst", "technician", "initials", "by", "date")
 _NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
+_OF_A_TEST = re.compile(
+    r"((release|dissolution|test|ivr|receptor|usp) )?(medium|media|apparatus)( type| name)?"
+    r"|(release|dissolution|test|ivr) (buffer|method|conditions?)|(paddle|basket|shaker|shaking)( speed)?( rpm)?|pull"
+)
+# One batch is made in one way. Where these differ within it, they say how, for what or where it was tested.
+_OF_A_BATCH_OR_A_TEST = ("method", "drug", "study")
 
 
 class _Part(Enum):
@@ -169,17 +177,23 @@ def _part_played(item: CurveBlock, spread: _Spread) -> _Part | None:
         is_of_replicates = spread.replicates_per_level > 0 and not label.is_numeric
         if tells_apart or spread.is_constant or is_of_replicates or item.is_settled:
             return _Part.CONDITION
+    # Beside a recipe, a buffer may be an ingredient.
+    words = words_of(header.name)
+    is_of_a_test = _OF_A_TEST.fullmatch(words) or (words == "buffer" and not item.has_recipes)
+    if is_unknown and is_of_a_test and spread.is_constant and spread.labels_curves():
+        return _Part.CONDITION
     if not tells_apart:
         if spread.replicates_per_level and is_unknown:
             item.assume(f'replicates that differ in "{label.title}" are averaged.')
         return None
     if header.column == "replicate":
         return _Part.REPLICATE
+    is_unknown |= header.column in _OF_A_BATCH_OR_A_TEST and not (header.role or header.meaning)
     is_of_a_batch = bool(header.role) or header.column == "formulation" or header.column not in IN_ANY_TABLE
     if not spread.labels_curves(least_share=0.5 if is_record else 0):
         if is_record or _is_per_sample(spread):
             return None
-    elif is_of_a_batch:
+    elif is_of_a_batch and not is_unknown:
         return _Part.NAME
     elif item.is_settled or (is_unknown and not label.is_numeric and not spread.has_gaps):
         item.assume(f'"{label.title}" is read as a condition of the test.')

@@ -10,7 +10,7 @@ from depotlab.tables.blocks.block import Block
 from depotlab.tables.blocks.stars import excluded_by_stars
 from depotlab.tables.grid.cell import is_gap
 from depotlab.tables.headers.labels import BELOW_LIMIT
-from depotlab.tables.samples.conditions import with_known_conditions
+from depotlab.tables.samples.conditions import with_known_conditions, with_storage_known
 from depotlab.tables.samples.finding import CurveBlock
 from depotlab.tables.samples.labels import Label
 from depotlab.tables.samples.parting import named_by_labels, with_own_conditions
@@ -60,6 +60,7 @@ def samples_of(item: CurveBlock, home: str, is_plasma: bool, workings: list[Labe
     for label in dict.fromkeys(filter(None, [statistics, replicates])):
         samples = replace(samples, replicate=joined(label.of(samples, label.texts, item.is_tidy), samples.replicate))
 
+    labels = [with_storage_known(item, samples, label) for label in labels]
     are_named = bool(row_names[0] or has_several_names or block.batch)
     naming = [] if are_named else [label for label in labels if not (label.is_above and item.first.name)]
     samples, naming = named_by_labels(item, samples, [label for label in naming if label not in workings])

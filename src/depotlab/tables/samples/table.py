@@ -2,6 +2,7 @@
 
 from collections import ChainMap, Counter, defaultdict
 from collections.abc import Callable, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,17 @@ import pandas as pd
 
 from depotlab.core.arrays import Objects
 from depotlab.core.conditions import SEPARATOR, condition_keys, condition_text, curve_numbers
-from depotlab.core.errors import unknown_choice
+from depotlab.core.errors import InputError, unknown_choice
 from depotlab.core.formulations import ALL_CONDITIONS, TOLERANCES, USUAL_CONDITIONS, label_of
 from depotlab.core.names import plain_spelling
 from depotlab.core.result import listed
-from depotlab.tables.headers.conditions import conditions_in, months_stored, type_of_test, without_conditions
+from depotlab.tables.headers.conditions import (
+    condition_worded,
+    conditions_in,
+    months_stored,
+    type_of_test,
+    without_conditions,
+)
 from depotlab.tables.headers.glossary import spelling_of
 from depotlab.tables.headers.header import header_of
 from depotlab.tables.remarks import Remarks
@@ -56,6 +63,8 @@ def tidy_table(found: list[CurveBlock], read: BlockReader) -> tuple[pd.DataFrame
     table = pd.concat(parts, ignore_index=True) if len(parts) > 1 else parts[0]
     if table.empty:
         return table, headers
+    if "formulation" not in headers:
+        table = _with_stacked_conditions(table)
     keys = condition_keys(table)
     known = [key for key in ALL_CONDITIONS if key in keys]
     table = table[[*table.columns.drop(keys), *known, *(key for key in keys if key not in known)]]
@@ -64,9 +73,20 @@ def tidy_table(found: list[CurveBlock], read: BlockReader) -> tuple[pd.DataFrame
         table = _with_distinct_names(table, np.repeat(np.array(homes, object), list(map(len, parts))))
     table = _with_one_spelling(table, source.label, found[0].remarks)
     for name, wanted in source.conditions.items():
-        table = _under(table, name, str(wanted), headers, source.label)
+        table = _under(table, name, str(wanted), headers, source.label, found[0].remarks)
     is_empty = [key for key in table if not table[key].notna().any() or (key in _REPLICATES and not table[key].any())]
     return table.drop(columns=is_empty).reset_index(drop=True).infer_objects(), headers
+
+
+def _with_stacked_conditions(table: pd.DataFrame) -> pd.DataFrame:
+    """Of the rows of headers that make up names such as "A / Initial" and "A / 6 months", one may give a condition."""
+    parts = {name: name.split(SEPARATOR) for name in table["formulation"].unique()}
+    for level in reversed(range(min(map(len, parts.values())))):
+        worded = condition_worded({own[level] for own in parts.values()})
+        if worded and worded[0] not in table and min(map(len, parts.values())) > 1:
+            key, values = worded
+            table[key] = table["formulation"].map({name: values[own.pop(level)] for name, own in parts.items()})
+    return table.assign(formulation=table["formulation"].map({name: SEPARATOR.join(parts[name]) for name in parts}))
 
 
 def _with_batch_names(table: pd.DataFrame, file_name: str) -> pd.DataFrame:
@@ -110,8 +130,9 @@ def _with_distinct_names(table: pd.DataFrame, homes: Objects) -> pd.DataFrame:
         return pd.Series(homes).groupby(curve_numbers(table)).transform("nunique") > 1
 
     shared_homes = pd.unique(homes[is_shared(table)])
-    for key, condition_in in (("storage_months", months_stored), ("test_type", type_of_test)):
-        stated = {home: condition_in(home) for home in shared_homes}
+    months = "storage_months", {home: months_stored(home) for home in shared_homes}
+    tests = "test_type", {home: type_of_test(home) for home in shared_homes}
+    for key, stated in filter(None, [months, tests, condition_worded(shared_homes)]):
         if key not in table and stated:
             told_apart = table.assign(**{key: pd.Series(homes).map(stated)})
             if not is_shared(told_apart).any():
@@ -144,19 +165,35 @@ def _with_one_spelling(table: pd.DataFrame, label: str, remarks: Remarks) -> pd.
     return table.assign(formulation=usual_names[codes])
 
 
-def _under(table: pd.DataFrame, name: str, wanted: str, headers: Mapping[str, str], label: str) -> pd.DataFrame:
+def _under(
+    table: pd.DataFrame, name: str, wanted: str, headers: Mapping[str, str], label: str, remarks: Remarks
+) -> pd.DataFrame:
     """The curves under one value of a condition. A table without that condition stays whole."""
-    for key in condition_keys(table):
-        spellings = {spelling_of(text) for text in (key, label_of(key), headers.get(key, key))}
-        if key == header_of(name).column or spelling_of(name) in spellings:
-            stated = table[key].fillna(USUAL_CONDITIONS[key]) if key in USUAL_CONDITIONS else table[key]
-            values = stated.dropna().unique().tolist()
-            matching = [value for value in values if _is_meant(key, value, wanted)]
-            if values and not matching:
-                choices = [value if isinstance(value, str) else f"{value:g}" for value in values]
-                raise unknown_choice(f'The condition "{name}" of {label}', wanted, choices)
-            return table[stated.isin(matching)] if values else table
-    return table
+    titles = {key: headers.get(key, key) for key in condition_keys(table)}
+    known = header_of(name).column
+    named = {
+        title
+        for key, title in titles.items()
+        if key == known or spelling_of(name) in map(spelling_of, (key, label_of(key), title, header_of(title).name))
+    }
+    keys = [key for key, title in titles.items() if title in named]
+    if not keys:
+        spellings = {spelling_of(header_of(title).name): title for title in titles.values()}
+        close = get_close_matches(spelling_of(name), spellings, n=1, cutoff=0.8)
+        if close and known not in ALL_CONDITIONS:
+            raise InputError(f'{label} has no condition "{name}". Did you mean "{spellings[close[0]]}"?')
+        remarks.assumptions.append(f'{label} has no condition "{name}", and is read whole.')
+        return table
+    # A column's entries that were kept as words come after those that were understood.
+    key, words_key = keys[0], keys[-1]
+    stated = table[key].fillna(USUAL_CONDITIONS[key]) if key in USUAL_CONDITIONS else table[key]
+    stated = stated.astype(object).mask(table[words_key].notna(), table[words_key])
+    values = stated.dropna().unique().tolist()
+    matching = [value for value in values if _is_meant(key, value, wanted)]
+    if values and not matching:
+        choices = [value if isinstance(value, str) else f"{value:g}" for value in values]
+        raise unknown_choice(f'The condition "{name}" of {label}', wanted, choices)
+    return table[stated.isin(matching)] if values else table
 
 
 def _is_meant(key: str, value: str | float, wanted: str) -> bool:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from depotlab.core.arrays import Floats, Ints, Objects
 from depotlab.core.curves import MAX_DAYS
+from depotlab.core.formulations import ALL_CONDITIONS
 from depotlab.tables.blocks.axes import counts_rows, has_own_headers
 from depotlab.tables.blocks.block import Block
 from depotlab.tables.grid.cell import CLOCK, DATE
@@ -108,9 +109,14 @@ def _clock_of(block: Block, column: int) -> _Clock:
         if block.continues and column == block.time_column
         else [block.grid.text(row, column) for row in block.header_rows]
     )
+    # A row's label stands over the times too. "Storage (months)" says nothing of them, and "Day" more than "Month".
+    stacked = {text: block.grid.glossary.header(text) for text in texts}
+    of_rows = [text for text, header in stacked.items() if header.role or header.column in ALL_CONDITIONS]
+    headers = [header for text, header in stacked.items() if text not in of_rows]
+    headers.sort(key=lambda header: header.unit.factor if header.unit else 0)
     if column == block.time_column:
-        texts += [block.time_header, *_UNIT_IN_PROSE.findall(block.time_header)]
-    headers = [block.grid.glossary.header(text) for text in texts]
+        prose = " ".join(re.sub("|".join(map(re.escape, of_rows)), "", block.time_header).split())
+        headers += map(block.grid.glossary.header, [prose, *_UNIT_IN_PROSE.findall(prose)])
     title = time_title(block, column)
     is_root = any(header.meaning == ROOT_OF_TIME for header in headers)
     if not is_root and not any(header.is_unit_confirmed for header in headers):
