@@ -22,6 +22,8 @@ from depotlab.design import Target, Window
 from depotlab.design.choosing import choose_round, soft_passes
 from depotlab.design.draws import Outlook
 from depotlab.design.running import advise
+from depotlab.experiment import Experiment
+from depotlab.experiment.observations import Observations
 from depotlab.experiment.training_set import read_training_set, release_table
 from depotlab.model.default.model import Model
 
@@ -50,7 +52,8 @@ def chance_of(target, spread):
 
 
 def spread_given(model, study, curves):
-    return model.predict_read(study.recipes, [1], release_table(filter(None, curves))).spread
+    experiment = Experiment.of(study.recipes, release_table(filter(None, curves)))
+    return model.predict_observed(Observations.of(experiment), [1]).spread
 
 
 def our_search(model, study, target, passes):

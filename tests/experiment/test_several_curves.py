@@ -13,6 +13,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::depotlab.core.errors.ReadingWar
 OTHER_TESTS = [
     ("Temperature (°C)", 37, 50, "50 °C"),
     ("Storage (months)", 0, 6, "6 months"),
+    ("Storage time", "T0", "T6", "T6"),
     ("pH", 7.4, 4.0, "pH 4"),
     ("Test type", "real time", "accelerated", "accelerated"),
 ]

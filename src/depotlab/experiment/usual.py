@@ -49,6 +49,7 @@ class UsualConditions:
 
     def _oddity(self, key: str, value: Any) -> tuple[float, float]:
         usual = USUAL_CONDITIONS.get(key)
+        value = usual if value is None else value
         if value is None or usual is None:
             return (-float("inf") if value is None else -self.counts[key, value], 0)
         distance = float(value != usual) if isinstance(usual, str) else abs(value - usual)
