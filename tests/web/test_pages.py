@@ -111,6 +111,20 @@ def test_two_tabs_do_not_overwrite_each_other_in_silence(page):
     expect(other.locator("#curves .lead")).to_contain_text("36 points")
 
 
+def test_an_edit_that_follows_at_once_is_not_in_the_curve_that_is_kept(page):
+    with_example(page, "/predict")
+    page.get_by_label("Start from").select_option("RIS-06")
+    settled(page)
+    page.evaluate("""() => {
+        document.querySelector("#pin").click();
+        const grade = document.querySelector("#grade select");
+        grade.value = "Resomer RG 653 H";
+        for (const type of ["input", "change"]) grade.dispatchEvent(new Event(type, { bubbles: true }));
+    }""")
+    found = traces(page, "#prediction")
+    assert found["RIS-06"]["y"] != found["RIS-06 changed"]["y"]
+
+
 def test_predict_follows_the_inputs_with_the_librarys_numbers(page, model, recipes, measured):
     with_example(page, "/predict")
     page.get_by_label("Start from").select_option("RIS-06")

@@ -131,9 +131,11 @@ follow(
   }),
 );
 $("#pin").onclick = attempt(async () => {
-  await showRecipe();
-  const others = page.pinned.filter(({ name }) => name !== recipe.formulation);
-  page.pinned = [...others, { ...page.trial, name: recipe.formulation }].slice(-MAX_PINNED);
+  // An edit that is made while the name is asked for is not part of what is kept.
+  const asked = structuredClone(trials());
+  const { formulation } = await post("trial", asked);
+  const others = page.pinned.filter(({ name }) => name !== formulation);
+  page.pinned = [...others, { ...asked.trial, name: formulation }].slice(-MAX_PINNED);
   page.trial = { ...page.trial, name: undefined };
   showPinned();
   await update();
