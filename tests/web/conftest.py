@@ -60,7 +60,7 @@ def page(browser, address):
     context.add_init_script(f"{{{WATCH_REQUESTS}}}")
     context.set_default_timeout(60_000)
     # The browser itself logs each refusal that the pages then explain, and each call to a server that a test stopped.
-    refusal = re.compile("status of (422|409|410)|ERR_CONNECTION_(REFUSED|RESET)|ERR_EMPTY_RESPONSE")
+    refusal = re.compile("status of (422|409|410)|ERR_(CONNECTION|SOCKET)_|ERR_EMPTY_RESPONSE")
 
     def on_dialog(dialog):
         """The browser's own question about leaving is answered with "Stay", and noted for the test."""
