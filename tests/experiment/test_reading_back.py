@@ -81,7 +81,8 @@ def experiments(draw):
 
 
 def assert_same_table(first, second):
-    pd.testing.assert_frame_equal(first.astype(object).fillna(""), second.astype(object).fillna(""), check_like=True)
+    first, second = (table.astype(object).where(table.notna(), "") for table in (first, second))
+    pd.testing.assert_frame_equal(first, second, check_like=True, check_dtype=False)
 
 
 def assert_same_description(first, second):
