@@ -41,7 +41,6 @@ QUICK_TESTS = [
     "tests/model/test_effects.py",
     "tests/kinetics/test_accelerate.py",
     "tests/model/test_extra_trees.py",
-    "tests/model/test_gaussian_process.py",
     "tests/papers/test_cluster.py",
     "tests/papers/test_gradients.py",
     "tests/papers/test_learners.py",

@@ -66,3 +66,9 @@ def cubic_hermite(x: Floats, known_x: Floats, known_y: Floats, slopes: Floats) -
 def crossing(rows: Ints | Sequence[int], columns: Ints | Sequence[int]) -> tuple[Ints, Ints]:
     """An index for the items at which some rows cross some columns, either of which may be none."""
     return np.asarray(rows, int)[:, None], np.asarray(columns, int)[None, :]
+
+
+def squared_distances(first: Floats, second: Floats) -> Floats:
+    """(row of the first, row of the second), for points (row, axis)."""
+    squares = (first**2).sum(axis=1)[:, None] + (second**2).sum(axis=1) - 2 * first @ second.T
+    return np.asarray(np.maximum(squares, 0))

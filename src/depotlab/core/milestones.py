@@ -4,15 +4,14 @@ import numpy as np
 import pandas as pd
 
 from depotlab.core.arrays import Floats
-from depotlab.core.spread import CURVES_AT_ONCE, Spread
+from depotlab.core.spread import Spread
 
 SLOW_LIMIT_PCT = 20.0
 SLOW_DAY = 3.0
 BURST_TYPE_AUC = 0.5
 # A study ends when little is left to come out; a predicted one is taken to end at this share of its final level.
 STUDY_END_SHARE = 0.85
-SAMPLES = 200
-SAMPLED_AT_ONCE = 100
+CURVES_AT_ONCE = 100
 
 
 def milestones(spread: Spread) -> pd.DataFrame:
@@ -35,9 +34,10 @@ def _milestones(spread: Spread) -> pd.DataFrame:
     for level in (50, 80):
         add(f"t{level}", "_days", *spread.days_to_reach(level).T)
     add("day3", "_pct", *(line[:, 0] for line in spread.band([SLOW_DAY])))
-    columns["slow_chance"] = spread.chance_below(SLOW_LIMIT_PCT, SLOW_DAY)
-    parts = (spread.take(slice(at, at + SAMPLED_AT_ONCE)) for at in range(0, len(spread), SAMPLED_AT_ONCE))
-    areas = np.concatenate([normalised_auc(spread.grid_days, part.sample(SAMPLES)) for part in parts])
+    columns["slow_chance"] = (spread.sample(times_days=[SLOW_DAY], same_scatter=True) <= SLOW_LIMIT_PCT).mean(
+        axis=(1, 2)
+    )
+    areas = normalised_auc(spread.grid_days, spread.sample(same_scatter=True))
     add("auc", "", *np.quantile(areas, [0.05, 0.5, 0.95], axis=1))
     columns["burst_type_chance"] = (areas > BURST_TYPE_AUC).mean(axis=1)
     return pd.DataFrame(columns, dtype=float)

@@ -20,7 +20,7 @@ from depotlab.core.errors import DepotlabError, ModelFileError
 from depotlab.core.files import PathLike, write_atomically
 from depotlab.core.result import plain
 
-NEWEST_FORMAT_VERSION = 2
+NEWEST_FORMAT_VERSION = 3
 MAX_UNPACKED_BYTES = 1_000_000_000
 MANIFEST = "manifest.json"
 

@@ -84,7 +84,7 @@ class Prediction(Result):
             raise InputError(self.notes[0]) from None
 
     def sample(self, count: int = 200, times_days: ArrayLike | None = None, seed: int = 0) -> Floats:
-        """Draw whole curves from within the band, each as likely as any other.
+        """Draw whole curves. Each draw is one way that all the batches could turn out, as likely as any other.
 
         Args:
             count: Of curves, for each formulation.
@@ -192,11 +192,10 @@ def outcome_table(names: Sequence[str], bands: Mapping[str, Floats]) -> pd.DataF
 
 def usual_times(spread: Spread, measured: Mapping[str, Curve] | None = None) -> Floats:
     """Round sampling days that show the curves from their start to near their end, for when none are asked for."""
-    nearly_done_days = []
-    for middle_pct in spread.parts([MIDDLE]):
-        share = middle_pct / np.maximum(middle_pct[..., -1:], 1e-9)
-        nearly_done_days.append(days_to_reach(0.9, spread.grid_days, share))
-    end_days = np.quantile(np.minimum(np.concatenate(nearly_done_days), USUAL_DAYS[-1]), 0.9)
+    some = spread.take(slice(None, None, -(-len(spread) // SUMMARISED_CURVES)))
+    middle_pct = some.quantiles_pct[:, MIDDLE]
+    nearly_done_days = days_to_reach(0.9, spread.grid_days, middle_pct / np.maximum(middle_pct[:, -1:], 1e-9))
+    end_days = np.quantile(np.minimum(nearly_done_days, USUAL_DAYS[-1]), 0.9)
     end_days = max([end_days, *(1.5 * curve.time_days[-1] for curve in (measured or {}).values())])
     times = USUAL_DAYS[: max(int(np.searchsorted(USUAL_DAYS, end_days)), 3) + 1]
     return times[times >= 1][-MAX_USUAL_TIMES:] if times[-1] >= 14 else times

@@ -24,9 +24,10 @@ class Scenarios:
 
     @classmethod
     def of_spread(cls, names: Sequence[str], spread: Spread) -> "Iterable[Scenarios]":
-        """Sampled from a belief."""
+        """Drawn from a prediction."""
         for row, name in enumerate(names):
-            lines = np.vstack([spread.quantiles_pct[row, MIDDLE], spread.take([row]).sample(COUNT)[0]], dtype=float)
+            one = spread.take([row])
+            lines = np.vstack([one.quantiles_pct[0, MIDDLE], one.sample(COUNT, same_scatter=True)[0]], dtype=float)
             yield cls(name, spread.grid_days, lines)
 
     @classmethod

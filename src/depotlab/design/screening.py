@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from depotlab.core.arrays import Bools, Floats
+from depotlab.core.arrays import Bools, Floats, squared_distances
 from depotlab.core.formulations import POLYMER_FIGURES
 from depotlab.design.programme import Programme
 from depotlab.design.search import Found
-from depotlab.model.gaussian_process import squared_distances
 
 # A polymer is within reach if its middle curve misses the target by no more than this beyond the best one's.
 WITHIN_REACH_PCT = 15

@@ -35,6 +35,11 @@ class Drugs:
         """Some of the rows."""
         return Drugs(self.name[rows], self.structure[rows])
 
+    @property
+    def is_given(self) -> Bools:
+        """By its name or its structure."""
+        return np.asarray((self.name != NOT_GIVEN) | (self.structure != NOT_GIVEN))
+
     def numbers(self) -> Ints:
         """One for each drug, from 0. A drug can go by several names, so its structure comes first."""
         by_name = NOT_GIVEN - 1 - self.name

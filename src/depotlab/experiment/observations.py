@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +17,7 @@ from depotlab.core.result import listed
 from depotlab.experiment.experiment import Experiment
 from depotlab.experiment.forms import DosageForm
 from depotlab.experiment.roles import are_dates, known_role
+from depotlab.experiment.statuses import Status
 from depotlab.experiment.usual import UsualConditions, by_batch, differing
 
 
@@ -37,6 +38,8 @@ class Observations:
     roles: Mapping[str, Role]
     """Of every column of the table."""
     notes: tuple[str, ...]
+    statuses: Mapping[str, Status] = field(default_factory=dict)
+    """Of the batches, by name."""
 
     @classmethod
     def of(cls, experiment: Experiment) -> "Observations":
@@ -75,6 +78,7 @@ class Observations:
             recipeless=tuple(curve.name for curve in recipeless),
             roles={str(key): experiment.role_of(str(key)) for key in table},
             notes=(*experiment.cautions(), *_choice_notes(own, sampled)),
+            statuses=dict(zip(recipes["formulation"].tolist(), experiment.statuses, strict=True)),
         )
 
     @classmethod

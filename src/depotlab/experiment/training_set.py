@@ -12,12 +12,13 @@ from depotlab.core.arrays import Ints
 from depotlab.core.columns import Role
 from depotlab.core.curves import Curve
 from depotlab.core.errors import InputError, ReadingWarning
-from depotlab.core.formulations import IDENTIFIERS, OUTCOMES, QUANTITIES
+from depotlab.core.formulations import ALL_CONDITIONS, IDENTIFIERS, OUTCOMES, QUANTITIES
 from depotlab.core.model_file import hash_tables
 from depotlab.core.result import listed
 from depotlab.experiment.drugs import Drugs
 from depotlab.experiment.observations import Observations
 from depotlab.experiment.reading import Data, experiment_of
+from depotlab.experiment.statuses import Status
 from depotlab.tables import settled
 
 
@@ -38,6 +39,17 @@ class TrainingSet:
         """The columns that a model may learn from, in an order that does not depend on the table's."""
         usual = [name for name in QUANTITIES if name in self.recipes]
         return self.recipes[usual + sorted(set(self.recipes.columns) - {*usual, *IDENTIFIERS}, key=str)]
+
+    @property
+    def roles(self) -> dict[str, Role]:
+        """Of the inputs."""
+        roles = dict.fromkeys(self.outcomes, Role.OUTCOME) | dict.fromkeys(ALL_CONDITIONS, Role.CONDITION)
+        return {name: roles.get(name, Role.SETTING) for name in map(str, self.inputs)}
+
+    @property
+    def statuses(self) -> dict[str, Status]:
+        """By name. A batch with a curve was made."""
+        return {curve.name: Status.MADE for curve in self.curves}
 
     @property
     def release(self) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from depotlab.core.arrays import Floats
 from depotlab.core.curves import Curve
 from depotlab.core.errors import InputError, unknown_choice
 from depotlab.core.result import Result, Summary, listed
-from depotlab.core.spread import NORMAL_SCORES, UPPER, Spread
+from depotlab.core.spread import NORMAL_SCORES, UPPER, Quantiles
 from depotlab.kinetics.lot_spread import log_reach
 from depotlab.kinetics.ranking import Ranking, ranking_of
 from depotlab.kinetics.time_map import Pair, Test, TimeMap, fit_map, from_zero, in_real_time, shared_levels
@@ -69,7 +69,7 @@ class Acceleration(Result):
         long_pct = np.append(mapped.release_pct, 1e3 * mapped.release_pct[-1])
         lines_pct = np.interp(grid_days * np.exp(self.log_reach)[:, None], long_days, long_pct)
         noise_pct = NORMAL_SCORES[:, None] * np.hypot(ASSAY_SD_PCT, self.pairs["gap_pct"].mean() / 2)
-        lower, middle, upper = Spread.from_rough(grid_days, (lines_pct + noise_pct)[None]).band(real_days)
+        lower, middle, upper = Quantiles.from_rough(grid_days, (lines_pct + noise_pct)[None]).band(real_days)
         return lower[0], middle[0], upper[0]
 
     def to_frame(self) -> pd.DataFrame:

@@ -18,6 +18,7 @@ HEADERS = {
     "curves": "Curves",
     "mae_pct": "Error (points)",
     "band_widening": "Band widened by",
+    "coverage_90": "Inside the 90% band",
     "baseline_mae_pct": "With no features",
     "brier": "Brier score",
     "baseline_brier": "With no features",

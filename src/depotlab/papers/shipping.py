@@ -30,7 +30,7 @@ def rebuild(name: str, progress: Progress = silent) -> "Model":
     supporting = None
     if name == "default":
         supporting = new_plga_curves(read_training_set(*load_published(SUPPORTING_SET)), data)
-    return Model.fit(data, 0, progress, supporting=supporting)
+    return Model.fit(data, 0, progress, supporting=supporting, replays=len(data))
 
 
 def new_plga_curves(offered: TrainingSet, data: TrainingSet) -> TrainingSet:

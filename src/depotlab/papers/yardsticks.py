@@ -6,7 +6,7 @@ import numpy as np
 
 from depotlab.core.arrays import Floats, Ints
 from depotlab.core.model_file import Arrays
-from depotlab.core.spread import Spread
+from depotlab.core.spread import Quantiles, Spread
 from depotlab.experiment.training_set import TrainingSet
 from depotlab.model.baselines import median_curve
 from depotlab.model.default.model import Model
@@ -18,7 +18,7 @@ Splits = Sequence[tuple[Ints, Ints]]
 def default_spreads(data: TrainingSet, splits: Splits, run: Run) -> list[Spread]:
     """For each split, the default model's belief about the test rows, from their recipes alone."""
     answers = run.runner.map("The default model", _default_spread, [(data, *split, run.seed) for split in splits])
-    return [Spread(answer["grid_days"], answer["quantiles_pct"]) for answer in answers]
+    return [Quantiles(answer["grid_days"], answer["quantiles_pct"]) for answer in answers]
 
 
 def default_middles(data: TrainingSet, splits: Splits, run: Run) -> list[Floats]:
@@ -38,7 +38,7 @@ def median_curves(data: TrainingSet, splits: Splits) -> list[Floats]:
 def in_row_order(spreads: Sequence[Spread], splits: Splits) -> Spread:
     """The spreads of splits that test every row once, as one."""
     order = np.argsort(np.concatenate([hidden for _, hidden in splits]))
-    return Spread(spreads[0].grid_days, np.concatenate([spread.quantiles_pct for spread in spreads])[order])
+    return Quantiles(spreads[0].grid_days, np.concatenate([spread.quantiles_pct for spread in spreads])[order])
 
 
 def bands_at_own_times(spread: Spread, data: TrainingSet) -> Floats:
@@ -47,7 +47,7 @@ def bands_at_own_times(spread: Spread, data: TrainingSet) -> Floats:
 
 
 def _default_spread(data: TrainingSet, rows: Ints, hidden: Ints, seed: int) -> Arrays:
-    spread = Model.fit(data.take(rows), seed).predict(data.recipes.iloc[hidden]).spread
+    spread = Model.fit(data.take(rows), seed, scores=()).predict(data.recipes.iloc[hidden]).spread
     return {"grid_days": spread.grid_days, "quantiles_pct": spread.quantiles_pct}
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from depotlab.core.prediction import OUTCOME_COLUMNS, Evidence, Prediction
-from depotlab.core.spread import Spread
+from depotlab.core.spread import Quantiles
 from depotlab.design import Design, read_brief
 from depotlab.experiment import Experiment
 from depotlab.experiment.usual import with_batch_names
@@ -62,7 +62,7 @@ class Proposal:
         prediction = Prediction(
             names=tuple(proposed["formulation"]),
             times_days=np.array(stored["times_days"]),
-            spread=Spread(np.array(stored["grid_days"]), np.array(stored["quantiles_pct"])),
+            spread=Quantiles(np.array(stored["grid_days"]), np.array(stored["quantiles_pct"])),
             evidence=tuple(Evidence(**item) for item in stored["evidence"]),
             measured={name: replace(curves[name], name=name) for name in stored["curves_beside"] if name in curves},
             outcomes=table_of(stored["outcomes"])[OUTCOME_COLUMNS],

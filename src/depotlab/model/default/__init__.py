@@ -1,11 +1,12 @@
-"""The default model, in four steps.
+"""The default model. docs/model-card.md has its equations.
 
-1. `prior`: published curves and polymer `physics`.
-2. `laboratory`: this laboratory's batches, on every column.
-3. `continuation`: this batch's own points.
-4. `band`: the 90% band.
+`model` is what users meet. It sorts a table into laboratories (`posterior`), and each `laboratory` joins:
 
-`steps` runs them in that order, and `model` is what users meet.
+- a `library` of training curves, and polymer `physics`;
+- the `curve_fit` to every point of its batches, and regressions of their `outcomes`;
+- a `regression` on its columns, whose `variances` are fitted.
+
+`priors` holds what is not fitted.
 """
 
 from depotlab.model.default.model import Model

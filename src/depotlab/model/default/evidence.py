@@ -1,6 +1,6 @@
 """Kinds of evidence, and how the model did with each on curves that it had not seen."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,6 @@ class Known:
             return f"{parts[0] if parts else 'the training curves'} alone"
         return f"{', '.join(parts[:-1])} and {parts[-1]}"
 
-    def stand_ins(self) -> list["Known"]:
-        """This, and then the kinds whose band serves where this one was not replayed."""
-        return [self, replace(self, recipe=True), replace(self, other_batches=0)]
-
 
 @dataclass(frozen=True)
 class Score:
@@ -40,5 +36,5 @@ class Score:
     mae_pct: float
     baseline_mae_pct: float
     """The median curve's, on the same points."""
-    band_widening: float
-    """What it took for 90% of those points to be inside the band."""
+    coverage_90: float | None = None
+    """The share of those points that were inside the band."""

@@ -1,143 +1,174 @@
-"""A laboratory's columns as numbers, scaled for its batches."""
+"""A table's columns as numbers, and those numbers as the standardised inputs of a regression."""
 
-from collections.abc import Collection, Mapping, Sequence
+import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from depotlab.core.arrays import Bools, Floats, Ints
+from depotlab.core.arrays import Bools, Floats, Ints, Texts
+from depotlab.core.columns import Role
 from depotlab.core.formulations import QUANTITIES
 from depotlab.core.learning.encoding import level_key
-from depotlab.model.default.constants import Constants
+from depotlab.model.default.priors import p
 
-STRAIGHT_DEVIATIONS = 2.0
+MAX_LEVELS = 12
+# These act by their ratios. Each has a known unit, so its zero is a true one.
+LOGGED = ("drug_mw", "protein_kda", "polymer_mw_kda", "drug_polymer_ratio", "particle_size_um", "loading_pct")
+
+
+def usual_steps() -> dict[str, float]:
+    """A change in a known quantity that a formulator would call a real one; in natural logs for the `LOGGED`."""
+    step = p.pub_step
+    return {
+        **dict.fromkeys(LOGGED, step),
+        "drug_tpsa": 70 * step,
+        "drug_logp": 2 * step,
+        "lactide_pct": 30 * step,
+        "encapsulation_pct": 55 * step,
+        "enhancer_pct": 0.3 * step,
+        "temperature_c": 6 * step,
+        "medium_ph": 0.7 * step,
+    }
 
 
 @dataclass(frozen=True, eq=False)
 class Columns:
-    """Inputs as numbers (row, column), NaN where missing. Text is numbered, however it is spelt."""
+    """Values (row, column), NaN where missing. Text is numbered, however it is spelt."""
 
     names: tuple[str, ...]
+    roles: Texts
     is_text: Bools
     values: Floats
 
     @classmethod
-    def of(cls, columns: Mapping[str, Any], count: int) -> "Columns":
-        """For `count` rows."""
-        values = np.empty((count, len(columns)))
-        is_text = np.zeros(len(columns), bool)
-        for at, given in enumerate(columns.values()):
-            column = given if isinstance(given, pd.Series) else pd.Series(given)
-            if pd.api.types.is_numeric_dtype(column):
-                values[:, at] = column.to_numpy(float, na_value=np.nan)
-            else:
-                is_text[at] = True
-                values[:, at] = _numbered(column)
-        return cls(tuple(columns), is_text, values)
+    def of(cls, columns: Mapping[str, Any], roles: Mapping[str, Role], count: int) -> "Columns":
+        """For `count` rows. The columns are sorted, so that their order in a table changes nothing."""
+        names = tuple(sorted(columns))
+        values = np.empty((count, len(names)))
+        is_text = np.zeros(len(names), bool)
+        for at, name in enumerate(names):
+            column = columns[name]
+            is_text[at] = not pd.api.types.is_numeric_dtype(column)
+            values[:, at] = _numbered(column) if is_text[at] else column
+        return cls(names, np.array([roles.get(name, Role.SETTING) for name in names], str), is_text, values)
 
-    def take(self, rows: Ints) -> "Columns":
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, rows: Ints | Bools) -> "Columns":
         """Some of the rows."""
-        return Columns(self.names, self.is_text, self.values[rows])
+        return replace(self, values=self.values[rows])
 
     def column(self, name: str) -> Floats:
         """One column's values, which are all missing if there is no such column."""
-        return self.values[:, self.names.index(name)] if name in self.names else np.full(len(self.values), np.nan)
+        return self.values[:, self.names.index(name)] if name in self.names else np.full(len(self), np.nan)
 
     def only(self, kept: Bools) -> "Columns":
         """Some of the columns."""
         names = tuple(name for name, keep in zip(self.names, kept, strict=True) if keep)
-        return Columns(names, self.is_text[kept], self.values[:, kept])
+        return Columns(names, self.roles[kept], self.is_text[kept], self.values[:, kept])
+
+    def filled(self, stand_ins: Mapping[str, Floats]) -> "Columns":
+        """With the gaps of some columns filled."""
+        values = self.values.copy()
+        for at, name in enumerate(self.names):
+            if name in stand_ins:
+                values[:, at] = np.where(np.isnan(values[:, at]), stand_ins[name], values[:, at])
+        return replace(self, values=values)
 
 
-def _numbered(column: "pd.Series[Any]") -> Floats:
+def _numbered(column: Any) -> Floats:
     codes, spellings = pd.factorize(column)
-    levels = pd.factorize(np.array([level_key(text) for text in spellings], object))[0]
+    numbers = [zlib.crc32(level_key(text).encode()) for text in spellings]
     # A gap has the code -1, which is the last.
-    return np.asarray(np.append(levels, np.nan)[codes])
+    return np.array([*numbers, np.nan])[codes]
 
 
 @dataclass(frozen=True, eq=False)
-class Features:
-    """The columns in which a laboratory's batches differ, centred and scaled on those batches alone."""
+class NumberScale:
+    """A numeric column in standard deviations of the measured batches, so that its unit and its zero do not matter."""
 
-    names: tuple[str, ...]
-    """The column that each feature came from."""
-    of_batches: Floats
-    of_targets: Floats
-    untried: Mapping[str, Floats]
-    """By column, how far each target lies beyond what the batches tried, in logs. A new name counts as 1."""
-    lacking: int
-    """How many columns the batches have and the targets lack. Those are left out."""
+    name: str
+    centre: float
+    scale: float
+    lowest: float
+    highest: float
+    """Of the batches, standardised."""
 
     @classmethod
-    def of(cls, batches: Columns, targets: Columns, constants: Constants) -> "Features":
-        """For targets that all lack the same columns. A batch's gap is filled with the mean of the others."""
-        batch_count = len(batches.values)
-        in_batches = ~np.isnan(batches.values).all(axis=0)
-        in_targets = ~np.isnan(targets.values[0])
-        names: list[str] = []
-        blocks = [np.empty((batch_count + len(targets.values), 0))]
-        untried = {}
-        for at in np.flatnonzero(in_batches & in_targets):
-            name = batches.names[at]
-            tried = batches.values[:, at][~np.isnan(batches.values[:, at])]
-            values = np.concatenate([batches.values[:, at], targets.values[:, at]])
-            if batches.is_text[at]:
-                block = _indicators(values, tried)
-                untried[name] = 1.0 * ~np.isin(targets.values[:, at], tried)
-            else:
-                relative = _relative(values, tried)
-                relative_tried = _relative(tried, tried)
-                asked = relative[batch_count:]
-                untried[name] = np.abs(asked - asked.clip(relative_tried.min(), relative_tried.max()))
-                block = (relative - relative_tried.mean())[:, None]
-            if tried.min() < tried.max():
-                is_own_number = name not in QUANTITIES and not batches.is_text[at]
-                least_step = constants.own_log_step if is_own_number else constants.usual_log_step
-                block = np.where(np.isnan(block), 0, block)
-                blocks.append(block / np.hypot(block[:batch_count].std(axis=0), least_step))
-                names += [name] * block.shape[1]
-        of_batches, of_targets = np.split(np.hstack(blocks), [batch_count])
-        lacking = np.count_nonzero(in_batches & ~in_targets)
-        return cls(tuple(names), of_batches, _levelling_off(of_targets), untried, int(lacking))
+    def of(cls, name: str, tried: Floats, least_scale: float) -> "NumberScale":
+        """For the values that the batches have."""
+        shaped = _shaped(name, tried)
+        centre = float(shaped.mean())
+        scale = float(np.hypot(shaped.std(), least_scale))
+        if not np.ptp(shaped):
+            # Nothing shows how large a step is, so it is the usual one, or else the value itself.
+            scale = usual_steps().get(name) or abs(centre) or 1
+        return cls(name, centre, scale, (shaped.min() - centre) / scale, (shaped.max() - centre) / scale)
 
-    def are_from(self, columns: Collection[str]) -> Bools:
-        """For each feature, whether it came from one of those columns."""
-        return np.array([name in columns for name in self.names], bool)
+    @property
+    def varies(self) -> bool:
+        """Among the batches."""
+        return self.highest > self.lowest
 
-    def untried_squares(self, rows: Ints, but: Sequence[str]) -> Floats:
-        """For some targets, the sum of squares of `untried` over all but some columns."""
-        squares = [values[rows] ** 2 for name, values in self.untried.items() if name not in but]
-        return np.asarray(np.sum([np.zeros(len(rows)), *squares], axis=0))
+    def inputs(self, values: Floats) -> Floats:
+        """(..., 1), with 0 for a gap. A trend is followed only a little way past the batches that showed it."""
+        scores = np.nan_to_num((_shaped(self.name, values) - self.centre) / self.scale)
+        within = scores.clip(self.lowest, self.highest)
+        return np.asarray(within + 2 * np.tanh((scores - within) / 2))[..., None]
 
-    def with_feature(self, name: str, of_batches: Floats, of_targets: Floats) -> "Features":
-        """One more, already scaled."""
-        return replace(
-            self,
-            names=(*self.names, name),
-            of_batches=np.c_[self.of_batches, of_batches],
-            of_targets=np.c_[self.of_targets, of_targets],
-        )
+    def untried(self, values: Floats) -> Floats:
+        """The square of a change that no batch has made."""
+        return np.zeros(len(values)) if self.varies else self.inputs(values)[:, 0] ** 2
 
 
-def _relative(values: Floats, tried: Floats) -> Floats:
-    """In logs, as most settings act by their ratios; or else as shares of the largest."""
-    if tried.min() > 0:
-        return np.asarray(np.log(np.maximum(values, tried.min() / 10)))
-    return np.asarray(values / (np.ptp(tried) or np.abs(tried).max() or 1))
+def _shaped(name: str, values: Floats) -> Floats:
+    return np.asarray(np.log(np.maximum(values, max(QUANTITIES[name].low, 1e-3)))) if name in LOGGED else values
 
 
-def _indicators(codes: Floats, tried: Floats) -> Floats:
-    """(row, level), centred. A name that no batch has counts as their mean. Two levels need one column."""
-    levels, counts = np.unique(tried, return_counts=True)
-    centred = (codes[:, None] == levels) - counts / len(tried)
-    centred[~np.isin(codes, levels)] = 0
-    return np.asarray(centred[:, :1] if len(levels) == 2 else centred)
+@dataclass(frozen=True, eq=False)
+class TextScale:
+    """A text column as an indicator of each name, less its share of the measured batches."""
+
+    name: str
+    levels: Floats
+    shares: Floats
+
+    @classmethod
+    def of(cls, name: str, tried: Floats) -> "TextScale":
+        """For the names that the batches have."""
+        levels, counts = np.unique(tried, return_counts=True)
+        commonest = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
+        return cls(name, levels[commonest], counts[commonest] / len(tried))
+
+    @property
+    def varies(self) -> bool:
+        """Among the batches."""
+        return len(self.levels) > 1
+
+    def inputs(self, values: Floats) -> Floats:
+        """(row, level). A gap or a new name counts as the batches' mean."""
+        is_level = values[:, None] == self.levels
+        return np.asarray(1.2 * (is_level - self.shares) * is_level.any(axis=1, keepdims=True))
+
+    def untried(self, values: Floats) -> Floats:
+        """The square of a change that no batch has made."""
+        return 2.0 * (~np.isnan(values) & ~np.isin(values, self.levels))
 
 
-def _levelling_off(features: Floats) -> Floats:
-    """A trend is followed only a little way past the batches that showed it."""
-    within = features.clip(-STRAIGHT_DEVIATIONS, STRAIGHT_DEVIATIONS)
-    return np.asarray(within + np.tanh(features - within))
+Scale = NumberScale | TextScale
+
+
+def scales_of(batches: Columns, least_scales: Mapping[str, float]) -> list[Scale]:
+    """For each column that some batch has. One that varies by less than its least scale is expected to matter less."""
+    scales: list[Scale] = []
+    for name, is_text, values in zip(batches.names, batches.is_text, batches.values.T, strict=True):
+        tried = values[~np.isnan(values)]
+        if len(tried):
+            scales.append(
+                TextScale.of(name, tried) if is_text else NumberScale.of(name, tried, least_scales.get(name, 0))
+            )
+    return scales

@@ -1,6 +1,5 @@
 """What a reader must know before trusting a prediction."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,37 +13,42 @@ from depotlab.core.result import cell_text, listed
 from depotlab.experiment.drugs import PROTEIN_MW, masses_g_per_mol
 from depotlab.experiment.forms import main_form
 from depotlab.experiment.observations import Observations
-from depotlab.model.default.physics import FACTORS, TEMPERATURE
-from depotlab.model.default.siblings import MAX_SIBLINGS, Group
+from depotlab.model.default.physics import END_CAP, FACTORS, TEMPERATURE
+from depotlab.model.default.posterior import Posterior
 from depotlab.model.input_notes import input_notes
 
 if TYPE_CHECKING:
-    from depotlab.model.default.model import Model, Working
+    from depotlab.model.default.model import Model
 
 SALT_DAYS = np.array([1.0, 3, 7, 14, 28])
 MAX_SALTS = 20
 FALLING_PCT = 10
 
 
-def all_notes(model: "Model", observations: Observations, working: "Working", is_unknown: Bools) -> tuple[str, ...]:
+def all_notes(model: "Model", observations: Observations, posterior: Posterior, is_unknown: Bools) -> tuple[str, ...]:
     """The gravest come first. `is_unknown` marks the rows that get no curve."""
     recipes = observations.table.iloc[: observations.asked]
     notes = [no_curve_note(model, observations, is_unknown)] if is_unknown.any() else []
     notes += observations.notes_with_further_curves
-    notes += _point_notes(observations, working)
+    notes += _point_notes(observations, posterior)
     notes += _protein_notes(model, recipes)
-    notes += _laboratory_notes(observations, working)
-    notes += _test_notes(observations, working)
+    notes += _laboratory_notes(observations, posterior)
+    notes += _test_notes(observations, posterior)
 
-    by_trees = working.recipes.is_known_polymer[: observations.asked]
+    by_trees = posterior.recipes.is_known_polymer
     if (~by_trees & ~is_unknown).any():
         notes.append(
             f"This model knows {listed(model.scope.polymer_families)} only, so your measurements alone speak for "
             f"{listed(recipes['formulation'][~by_trees & ~is_unknown].tolist())}."
         )
     if by_trees.any() and len(recipes.columns.difference(["formulation", "study", "dosage_form"])):
-        records = set(recipes.columns) - set(working.inputs)
-        accounted_for = {*FACTORS, *CONDITIONS, *records, *working.answer.columns_used, *working.answer.outcomes}
+        records = set(recipes.columns) - set(observations.inputs)
+        accounted_for = {
+            *FACTORS,
+            *CONDITIONS,
+            *records,
+            *(name for lab in posterior.laboratories for name in lab.tried),
+        }
         if observations.curves.keys() >= set(recipes["formulation"]):
             # Each batch's own curve speaks for its settings.
             accounted_for |= {key for key in map(str, recipes) if recipes[key].nunique() > 1}
@@ -64,9 +68,13 @@ def no_curve_note(model: "Model", observations: Observations, is_unknown: Bools)
     )
 
 
-def _point_notes(observations: Observations, working: "Working") -> list[str]:
-    names = observations.names
-    given = {names[row]: points for row, points in working.points.items() if row < len(names)}
+def _point_notes(observations: Observations, posterior: Posterior) -> list[str]:
+    given = {
+        name: points
+        for laboratory in posterior.laboratories
+        for name, points in zip(laboratory.sampled.names, laboratory.points.values(), strict=True)
+        if name in observations.curves
+    }
     odd = [
         f"{name} on day {cell_text(point.time_days)} ({cell_text(point.release_pct)}%)"
         for name, points in given.items()
@@ -86,26 +94,43 @@ def _point_notes(observations: Observations, working: "Working") -> list[str]:
     return notes
 
 
-def _laboratory_notes(observations: Observations, working: "Working") -> list[str]:
+def _laboratory_notes(observations: Observations, posterior: Posterior) -> list[str]:
     notes = []
-    groups = working.answer.groups
-    siblings = np.unique(np.concatenate([[], *(group.siblings for group in groups)]))
-    given_count = np.count_nonzero(siblings < len(observations.table))
-    if given_count:
-        form = main_form(observations.table["dosage_form"])
-        used = [form.label(name) for name in working.inputs if name in working.answer.columns_used]
+    form = main_form(observations.table["dosage_form"])
+    teachers: set[str] = set()
+    varied: set[str] = set()
+    untried: dict[str, list[str]] = {}
+    lacks_end_caps = False
+    for number, laboratory in enumerate(posterior.laboratories):
+        recipes = posterior.recipes.take(np.flatnonzero(posterior.laboratory_of_row == number))
+        if len({*recipes.names, *laboratory.batches.names}) < 2:
+            continue
+        given = set(laboratory.batches.names.tolist()) & {*observations.curves, *observations.statuses}
+        teachers |= given
+        for name, values in laboratory.tried.items():
+            asked = recipes.columns.column(name)
+            if given and np.ptp(values):
+                varied.add(name)
+            elif not np.ptp(values) and name not in (*FACTORS, *CONDITIONS, *DESCRIPTORS, *laboratory.outcome_names):
+                untried.setdefault(name, []).extend(recipes.names[~np.isnan(asked) & (asked != values[0])])
+        if given and laboratory.points and np.isnan(laboratory.sampled.steps[:, END_CAP]).all():
+            lacks_end_caps |= not np.isnan(recipes.steps[:, END_CAP]).all()
+    if teachers:
+        used = [form.label(name) for name in ("drug", *observations.inputs) if name in varied]
         columns = f", which differ in: {listed(used, 20)}" if used else ""
-        notes.append(f"Learned from {given_count:,} of your measured batches{columns}.")
-    if given_count and _only_new_recipes_state_end_caps(observations.table, groups):
+        notes.append(f"Learned from {len(teachers):,} of your measured batches{columns}.")
+    for name, who in untried.items():
+        if who:
+            notes.append(
+                f"{form.label(name)} is untried for {listed(who)}: your measured batches all have one other value, "
+                "so its effect is unknown and the band is wider."
+            )
+    if lacks_end_caps:
         notes.append(
-            "Your measured batches state no end cap, so they are taken to lie halfway between acid and ester. Give "
-            "their end caps or their grades, as that moves the curves."
+            "Your measured batches state no end cap, so they may be acid or ester, and the band allows for both. "
+            "Enter their end caps or their grades."
         )
-    if any(len(group.siblings) >= MAX_SIBLINGS for group in groups):
-        notes.append(
-            f"A recipe learns from at most {MAX_SIBLINGS} batches: its own drug's first, then the last in the table."
-        )
-    records = [key for key in observations.keys(Role.RECORD) if key not in (*working.inputs, "status")]
+    records = [key for key in observations.keys(Role.RECORD) if key not in (*observations.inputs, "status")]
     if records:
         notes.append(f"Taken as records, and not as inputs, unless you ask to use them: {listed(records, 12)}.")
     if observations.recipeless:
@@ -117,27 +142,18 @@ def _laboratory_notes(observations: Observations, working: "Working") -> list[st
     return notes
 
 
-def _only_new_recipes_state_end_caps(table: pd.DataFrame, groups: Sequence[Group]) -> bool:
-    stating = np.flatnonzero(table["end_cap"].notna()) if "end_cap" in table else np.zeros(0, int)
-    for group in groups:
-        given_siblings = group.siblings[group.siblings < len(table)]
-        if len(given_siblings) and np.isin(group.rows, stating).any() and not np.isin(given_siblings, stating).any():
-            return True
-    return False
-
-
-def _test_notes(observations: Observations, working: "Working") -> list[str]:
+def _test_notes(observations: Observations, posterior: Posterior) -> list[str]:
     notes = []
     names = np.array(observations.names[: observations.asked])
-    recipes = working.recipes
-    temperatures = recipes.steps[:, TEMPERATURE]
+    recipes = posterior.recipes
     is_learned = np.zeros(observations.asked, bool)
-    is_assumed = recipes.degrees_outside[: observations.asked] > TOLERANCES["temperature_c"]
-    is_assumed[[row for row in working.points if row < observations.asked]] = False
-    for group in working.answer.groups:
-        theirs = temperatures[group.siblings]
-        is_learned[group.rows] = np.ptp(theirs) > TOLERANCES["temperature_c"]
-        is_assumed[group.rows] = np.abs(temperatures[group.rows] - theirs[0]) > TOLERANCES["temperature_c"]
+    is_assumed = recipes.degrees_outside > TOLERANCES["temperature_c"]
+    for number, laboratory in enumerate(posterior.laboratories):
+        if laboratory.points:
+            rows = posterior.laboratory_of_row == number
+            theirs = laboratory.sampled.steps[:, TEMPERATURE]
+            is_learned[rows] = np.ptp(theirs) > TOLERANCES["temperature_c"]
+            is_assumed[rows] = np.abs(recipes.steps[rows, TEMPERATURE] - theirs[0]) > TOLERANCES["temperature_c"]
     if is_learned.any():
         notes.append("Tests at different temperatures count for each other, by how much heat sped your batches up.")
     if (is_assumed & ~is_learned).any():
@@ -146,7 +162,7 @@ def _test_notes(observations: Observations, working: "Working") -> list[str]:
             "for PLGA, about 2.6 times as fast for 8 °C more, and the band is wider. Test two or three recipes at "
             "both temperatures to measure your own."
         )
-    other_ph = recipes.ph_outside[: observations.asked] > TOLERANCES["medium_ph"]
+    other_ph = recipes.ph_outside > TOLERANCES["medium_ph"]
     if other_ph.any():
         notes.append(
             f"medium_ph is outside the training conditions for {listed(names[other_ph])}. The band is wider and has "

@@ -1,108 +1,174 @@
-"""What would be measured on a batch that is not made yet, such as its size and encapsulation."""
+"""What is measured on a batch, such as its size, and the chance that it can be made: regressions on its settings."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
-from depotlab.core import mass_balance
-from depotlab.core.arrays import Floats
+from depotlab.core.arrays import Bools, Floats
 from depotlab.core.columns import Role
-from depotlab.core.formulations import OUTCOMES, QUANTITIES
-from depotlab.core.mass_balance import ENCAPSULATION, LOADING, RATIO
-from depotlab.experiment.forms import DosageForm
-from depotlab.experiment.observations import Observations
-from depotlab.model.default.belief import BAND_SCORE
-from depotlab.model.default.constants import Constants
-from depotlab.model.default.features import Columns, Features
-from depotlab.model.default.prior import Prior
-from depotlab.model.gaussian_process import GaussianProcess, Problem
+from depotlab.core.formulations import QUANTITIES
+from depotlab.model.default.features import Columns, scales_of
+from depotlab.model.default.priors import p
+from depotlab.model.default.random_numbers import normal_scores
+from depotlab.model.default.regression import EffectPrior, Effects
+from depotlab.model.default.variances import Variances
 
-BAND_LEVELS = np.array([0.05, 0.5, 0.95])
-NOT_MEASURED_VARIANCE = 1e4
+MADE = "made"
 # A percentage is taken on the logit of this ceiling, as assays can pass 100.
 CEILING_PCT = 104
-
-Bands = dict[str, Floats]
-"""By column, (row, lower or middle or upper): a 90% band."""
-
-
-def outcomes_from_training(prior: Prior, curve_weights: Floats, targets: Columns) -> Bands:
-    """Those of the training batches most like each recipe, widened by all the others. NaN where it is given."""
-    bands = {}
-    for name, values in prior.curves.outcomes.items():
-        lacking = np.isnan(targets.column(name))
-        if lacking.any():
-            order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
-            shares = (curve_weights[:, order] + 1 / len(values)).cumsum(axis=1)
-            ranks = (shares[:, None] < BAND_LEVELS[:, None] * shares[:, None, -1:]).sum(axis=2)
-            bands[name] = np.where(lacking[:, None], values[order][ranks], np.nan)
-    if LOADING in bands and ENCAPSULATION in bands:
-        balanced = mass_balance.loading_pct(targets.column(RATIO)[:, None], bands[ENCAPSULATION])
-        bands[LOADING] = np.where(np.isnan(balanced + bands[LOADING]), bands[LOADING], balanced)
-    return bands
-
-
-def measurable(bands: Bands, observations: Observations, learned_outcomes: Collection[str]) -> Bands:
-    """Those of outcomes. One that the table lacks is given only for the dosage forms that have it."""
-    forms = observations.recipes["dosage_form"]
-    kept = {}
-    for key, band in bands.items():
-        if observations.roles.get(key) == Role.OUTCOME:
-            kept[key] = band
-        elif key not in observations.roles and key in (*OUTCOMES, *learned_outcomes):
-            has_it = forms.isin([form for form in DosageForm if key in form.outcomes or key not in OUTCOMES])
-            kept[key] = np.where(has_it.to_numpy()[:, None], band, np.nan)
-    return kept
+USUAL_LOG_SD = 0.3
+LEVEL_SD = 5
 
 
 @dataclass(frozen=True)
-class _Scale:
-    """On which an outcome's effects add up, with a standard deviation of about `Constants.outcome_log_sd`."""
+class OutcomeScale:
+    """On which an outcome's effects add up, with the batches about 1 apart."""
 
     ceiling: float | None
     is_logged: bool
-    unit: float
+    centre: float = 0
+    unit: float = 1
 
     @classmethod
-    def of(cls, name: str, values: Floats, constants: Constants) -> "_Scale":
-        if values.min() <= 0:
-            return cls(None, False, (values.std() or abs(values[0]) or 1) / constants.outcome_log_sd)
-        if name.endswith(("_pct", "(%)")) and values.max() < CEILING_PCT - 1:
-            # Near the ceiling, a step in the logit is a small one.
-            return cls(CEILING_PCT, True, 1 + values.mean() / CEILING_PCT)
-        return cls(None, True, 1)
+    def of(cls, name: str, values: Floats) -> "OutcomeScale":
+        """For the measured values."""
+        is_logged = bool(values.min() > 0)
+        is_share = is_logged and name.endswith(("_pct", "(%)")) and values.max() < CEILING_PCT - 1
+        shape = cls(CEILING_PCT if is_share else None, is_logged)
+        shaped = shape.forward(values)
+        usual_sd = USUAL_LOG_SD * (
+            1 + is_share * values.mean() / CEILING_PCT if is_logged else np.abs(values).max() or 1
+        )
+        # The usual scatter counts as one batch.
+        unit = np.hypot(shaped.std() * np.sqrt(len(values) / max(len(values) - 1, 1)), usual_sd / len(values) ** 1.5)
+        return cls(shape.ceiling, is_logged, float(shaped.mean()), float(unit))
 
     def forward(self, values: Floats) -> Floats:
+        """To the scale."""
         odds = values if self.ceiling is None else values / (self.ceiling - values)
-        return np.asarray((np.log(odds) if self.is_logged else odds) / self.unit)
+        return np.asarray(((np.log(odds) if self.is_logged else odds) - self.centre) / self.unit)
 
     def back(self, scaled: Floats) -> Floats:
-        odds = np.exp(scaled * self.unit) if self.is_logged else scaled * self.unit
+        """The reverse of `forward`."""
+        shaped = self.centre + self.unit * scaled
+        odds = np.exp(shaped.clip(-50, 50)) if self.is_logged else shaped
         return np.asarray(odds if self.ceiling is None else np.minimum(self.ceiling * odds / (1 + odds), 100))
 
 
-def outcomes_from_batches(batches: Columns, targets: Columns, features: Features, constants: Constants) -> Bands:
-    """Every numeric column that the batches have and the targets lack, regressed on the `features` that both have."""
-    is_lacking = np.isnan(targets.values[0]) & ~np.isnan(batches.values).all(axis=0) & ~batches.is_text
-    names = [name for name in batches.only(is_lacking).names if name in OUTCOMES or name not in QUANTITIES]
-    if not names:
-        return {}
-    values = np.array([batches.column(name) for name in names])
-    scales = [_Scale.of(name, row[~np.isnan(row)], constants) for name, row in zip(names, values, strict=True)]
-    responses = np.array([scale.forward(row) for scale, row in zip(scales, values, strict=True)])
-    problem = Problem(
-        inputs=features.of_batches,
-        responses=np.where(np.isnan(responses), np.nanmean(responses, axis=1, keepdims=True), responses),
-        expected_sd=constants.outcome_log_sd,
-        known_variances=NOT_MEASURED_VARIANCE * np.isnan(responses),
-        line_weights=np.ones(len(features.names)),
-        surface_weights=np.ones(len(features.names)),
-        pooling=constants.pooling_weight * np.eye(len(names)),
-        fixed_inputs=np.empty((values.shape[1], 0)),
-    )
-    estimate = GaussianProcess(problem, constants.hyperprior).predict(features.of_targets)
-    untried = np.minimum(features.untried_squares(np.arange(len(targets.values)), but=("temperature_c",)), 4)
-    sds = np.sqrt(estimate.variance + constants.outcome_log_sd**2 * untried[:, None])
-    scaled = estimate.mean[..., None] + BAND_SCORE * sds[..., None] * np.array([-1, 0, 1])
-    return {name: scale.back(scaled[:, at]) for at, (name, scale) in enumerate(zip(names, scales, strict=True))}
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """The posterior of one response's weights. The first is its level."""
+
+    name: str
+    effects: Effects
+    means: Floats
+    covariance: Floats
+
+    @classmethod
+    def given(cls, name: str, effects: Effects, targets: Floats, precisions: Floats) -> "Regression":
+        """For targets that are normal about the response, with those precisions."""
+        terms = np.c_[np.ones(len(targets)), effects.batch_terms[0]]
+        prior_precisions = 1 / np.r_[LEVEL_SD**2, effects.term_variances[:, 0]]
+        covariance = np.linalg.inv(np.diag(prior_precisions) + terms.T * precisions @ terms)
+        return cls(name, effects, covariance @ (terms.T @ (precisions * targets)), covariance)
+
+    @property
+    def fitted(self) -> Floats:
+        """At the batches."""
+        return np.asarray(self.means[0] + self.effects.batch_terms[0] @ self.means[1:])
+
+    @property
+    def counts(self) -> Floats:
+        """(term, 1): how far the data determine each weight but the level, from 0 to 1."""
+        return np.asarray(1 - np.diag(self.covariance)[1:, None] / self.effects.term_variances)
+
+    def improved_effects(self) -> Effects:
+        """With likelier relevance."""
+        return self.effects.improved(self.means[1:, None] ** 2 / self.effects.term_variances, self.counts)
+
+    def mean_at(self, recipes: Columns) -> Floats:
+        """(recipe)"""
+        return np.asarray(self.means[0] + self.effects.terms_of(self.effects.inputs_of(recipes))[0] @ self.means[1:])
+
+    def draws_at(self, recipes: Columns, count: int, seed: int) -> tuple[Floats, Floats, Floats]:
+        """The mean (recipe, 1), the weights' draws about it (recipe, draw), and the variance that they leave out."""
+        terms, left_out = self.effects.terms_of(self.effects.inputs_of(recipes))
+        terms = np.c_[np.ones(len(terms)), terms]
+        scores = normal_scores(self.name, count, len(self.means), seed)
+        strays = terms @ (np.linalg.cholesky(self.covariance) @ scores.T)
+        return (terms @ self.means)[:, None], strays, self.effects.unknown_variances(recipes, left_out)
+
+
+def _effects_before_data(batches: Columns, scale: float) -> Effects:
+    settings = batches.only(batches.roles == Role.SETTING)
+    prior = EffectPrior([scale * p.o_line], p.o_square, p.o_surface, p.o_all_sd, p.o_col_sd, p.o_part_sd)
+    return Effects.before_data(settings, scales_of(settings, {}), prior)
+
+
+@dataclass(frozen=True, eq=False)
+class OutcomeFit:
+    """One outcome, from every batch that has it."""
+
+    regression: Regression
+    scale: OutcomeScale
+    scatter: Variances
+
+    @classmethod
+    def of(cls, name: str, batches: Columns, values: Floats) -> "OutcomeFit":
+        """`values` are row for row with the batches, and have no gaps."""
+        scale = OutcomeScale.of(name, values)
+        targets = scale.forward(values)
+        effects = _effects_before_data(batches, 1)
+        scatter = Variances.before_data(np.array([p.o_noise]), np.array([[p.o_noise_sd**2]]))
+        for _ in range(min(len(values), int(p.rounds))):
+            regression = Regression.given(name, effects, targets, np.full(len(values), 1 / scatter.values[0]))
+            effects = regression.improved_effects()
+            squares = ((targets - regression.fitted) ** 2).sum() / scatter.values
+            fitted_scatter = scatter
+            scatter = scatter.improved(squares, np.array([len(values) - 1 - regression.counts.sum()]))
+        return cls(regression, scale, fitted_scatter)
+
+    def middle_at(self, recipes: Columns) -> Floats:
+        """(recipe)"""
+        return self.scale.back(self.regression.mean_at(recipes))
+
+    def draws_at(self, recipes: Columns, own_scores: Floats, seed: int) -> Floats:
+        """(recipe, draw). `own_scores` (recipe or 1, draw) are for each batch's own scatter."""
+        count = own_scores.shape[1]
+        name = self.regression.name
+        means, strays, unknown = self.regression.draws_at(recipes, count, seed)
+        # The scatter is itself uncertain, and all the errors grow with it.
+        sds = self.scatter.drawn_sds(normal_scores(f"scatter of {name}", count, 1, seed))[:, 0]
+        errors = strays + own_scores * np.sqrt(self.scatter.values + unknown)
+        values = self.scale.back(means + errors * sds / np.sqrt(self.scatter.values))
+        return values.clip(QUANTITIES[name].low, QUANTITIES[name].high) if name in QUANTITIES else values
+
+
+@dataclass(frozen=True, eq=False)
+class FailureFit:
+    """A logistic regression of being made, by Laplace's approximation."""
+
+    regression: Regression
+
+    @classmethod
+    def of(cls, batches: Columns, is_made: Bools) -> "FailureFit":
+        """For the batches that were made or that failed."""
+        effects = _effects_before_data(batches, p.m_scale)
+        log_odds = np.full(len(is_made), np.log((is_made.sum() + 0.5) / ((~is_made).sum() + 0.5)))
+        for _ in range(int(p.rounds)):
+            for _ in range(3):
+                chances = _logistic(log_odds).clip(1e-6, 1 - 1e-6)
+                precisions = chances * (1 - chances)
+                regression = Regression.given(MADE, effects, log_odds + (is_made - chances) / precisions, precisions)
+                log_odds += (regression.fitted - log_odds).clip(-2, 2)
+            effects = regression.improved_effects()
+        return cls(regression)
+
+    def draws_at(self, recipes: Columns, own_scores: Floats, seed: int) -> Floats:
+        """(recipe, draw) of the chance."""
+        means, strays, unknown = self.regression.draws_at(recipes, own_scores.shape[1], seed)
+        return _logistic(means + strays + own_scores * np.sqrt(unknown))
+
+
+def _logistic(log_odds: Floats) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(log_odds / 2))

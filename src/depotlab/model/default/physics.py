@@ -1,4 +1,4 @@
-"""Polymer physics: how a recipe and its test stretch a curve in time."""
+"""Polymer physics: how a recipe and its test shift a curve in log time."""
 
 from dataclasses import dataclass
 
@@ -8,37 +8,70 @@ import pandas as pd
 from depotlab.core.arrays import Bools, Floats, Ints
 from depotlab.core.columns import numbers_of, texts_of
 from depotlab.core.formulations import USUAL_CONDITIONS
-from depotlab.model.default.constants import Constants
-from depotlab.model.default.grid import GRID_DAYS, LOG_GRID, values_at
+from depotlab.model.default.priors import p
 
-FACTORS = ("polymer_mw_kda", "lactide_pct", "end_cap", "particle_size_um", "temperature_c")
+
+@dataclass(frozen=True)
+class Factor:
+    """What is expected of one factor before any curve is seen, in natural logs of release time."""
+
+    slope: float
+    """For one step."""
+    slope_sd: float
+    """Between laboratories."""
+    unstated_sd: float
+    """In steps, of a figure that is not given."""
+
+
+EXPECTED = {
+    # For twice the weight, at 30 kDa. Chain scission gives 0.26, and heavier chains slow diffusion as well.
+    "polymer_mw_kda": Factor(0.3, 0.14, 1),
+    # For 25 points more. Films lose weight at 0.109 a day for 50:50 and 0.046 for 85:15
+    # (doi:10.1002/jbm.b.33920), which is 0.62. Drug leaves by diffusion too, which lactide slows less.
+    "lactide_pct": Factor(0.5, 0.28, 0.6),
+    # For ester in place of acid ends. Only the direction has a source.
+    "end_cap": Factor(0.35, 0.25, 0.5),
+    # For twice the size: between bulk erosion, 0, and diffusion, 1.4.
+    "particle_size_um": Factor(0.08, 0.06, 0),
+    # For 1 °C. This is an activation energy of 98 kJ/mol; the glass transition lies near, so it varies widely.
+    "temperature_c": Factor(-0.12, 0.06, 0),
+}
+FACTORS = tuple(EXPECTED)
 POLYMER_FACTORS = FACTORS[:3]
 IS_POLYMER = np.isin(FACTORS, POLYMER_FACTORS)
-WEIGHT = FACTORS.index("polymer_mw_kda")
-LACTIDE = FACTORS.index("lactide_pct")
-TEMPERATURE = FACTORS.index("temperature_c")
-# The polymer hardly matters until water has got in, so its stretch sets in over about this long.
-WETTING_DAYS = 0.5
+WEIGHT, LACTIDE, END_CAP, SIZE, TEMPERATURE = range(len(FACTORS))
+EXPECTED_SLOPES = np.array([factor.slope for factor in EXPECTED.values()])
+SLOPE_SDS = np.array([factor.slope_sd for factor in EXPECTED.values()])
+UNSTATED_SDS = np.array([factor.unstated_sd for factor in EXPECTED.values()])
+
 SOLUBLE_KDA = 3
-TIMED_PCT = 60
+# Larger shifts would fold the time axis over.
+MAX_SHIFT = 3.5
+GUARANTEED_SHARE = 0.6
+"""Of an expected slope, whatever the training curves say."""
 
 
 def factor_steps(recipes: pd.DataFrame, is_plga: Bools, temperatures_c: Floats) -> Floats:
-    """(recipe, factor): steps from 50:50 PLGA of 30 kDa, 30 µm across, at 37 °C, in the units of `Constants.slopes`.
+    """(recipe, factor): steps from 50:50 PLGA of 30 kDa, 30 µm across, at 37 °C.
 
-    NaN where a figure is not given, and for the figures of another polymer. Unknown ends lie between the two kinds.
+    NaN where a figure is not given, and for the figures of another polymer.
     """
     ends = np.array(texts_of(recipes, "end_cap"))
     steps = {
         "polymer_mw_kda": _doublings_of_weight(numbers_of(recipes, "polymer_mw_kda")),
         "lactide_pct": (numbers_of(recipes, "lactide_pct") - 50) / 25,
-        "end_cap": 0.5 * (ends == "ester") - 0.5 * (ends == "acid"),
-        "particle_size_um": np.log2(numbers_of(recipes, "particle_size_um") / 30),
+        "end_cap": np.select([ends == "ester", ends == "acid"], [0.5, -0.5], np.nan),
+        "particle_size_um": size_steps(numbers_of(recipes, "particle_size_um")),
         "temperature_c": temperatures_c - USUAL_CONDITIONS["temperature_c"],
     }
     table = np.column_stack([steps[name] for name in FACTORS])
     table[np.ix_(~is_plga, IS_POLYMER)] = np.nan
     return table
+
+
+def size_steps(sizes_um: Floats) -> Floats:
+    """Doublings."""
+    return np.asarray(np.log2(sizes_um / 30))
 
 
 def _doublings_of_weight(weight_kda: Floats) -> Floats:
@@ -52,93 +85,34 @@ def _doublings_of_weight(weight_kda: Floats) -> Floats:
     return np.asarray((log_halvings(weight_kda) - log_halvings(30)) / one_doubling)
 
 
-@dataclass(frozen=True, eq=False)
-class Stretch:
-    """How much slower each of some curves runs, in natural logs of time."""
-
-    polymer: Floats
-    """Leaves the burst alone."""
-    whole: Floats
-    """From size and temperature."""
-
-    @classmethod
-    def of(cls, steps: Floats, slopes: Floats) -> "Stretch":
-        """For steps (recipe, factor) with no gaps."""
-        effects = steps * slopes
-        return cls(effects[:, IS_POLYMER].sum(axis=1), effects[:, ~IS_POLYMER].sum(axis=1))
-
-    def source_log_days(self, log_days: Floats = LOG_GRID) -> Floats:
-        """(curve, time): the time of the unstretched curve that each time shows."""
-        return _earlier_by(log_days - self.whole[:, None], self.polymer[:, None])
-
-    def stretched_log_days(self) -> Floats:
-        """(curve, grid): the time to which each grid time of the unstretched curve is moved."""
-        return np.asarray(_earlier_by(LOG_GRID, -self.polymer[:, None]) + self.whole[:, None])
-
-    def applied(self, lines: Floats) -> Floats:
-        """Lines (curve, grid), stretched."""
-        return values_at(lines, self.source_log_days())
-
-    def removed(self, lines: Floats) -> Floats:
-        """The reverse of `applied`."""
-        return values_at(lines, self.stretched_log_days())
+def wetted_share(log_days: Floats) -> Floats:
+    """How much of a shift has set in. The polymer hardly matters until water has got in, so a burst stays put."""
+    return np.asarray(1 / (1 + p.wet * np.exp(-log_days)))
 
 
-def _polymer_clock(log_days: Floats) -> Floats:
-    """Log time, but far faster within the wetting time, where a step on this clock is therefore short."""
-    return np.asarray(log_days - WETTING_DAYS * np.exp(-log_days))
+def unshifted(log_days: Floats, shifts: Floats) -> Floats:
+    """The times of the standard curve that a shifted curve shows at `log_days`."""
+    return np.asarray(log_days - shifts.clip(-MAX_SHIFT, MAX_SHIFT) * wetted_share(log_days))
 
 
-_FINE_LOG_DAYS = np.linspace(-8, 14, 441)
-_FINE_CLOCK = _polymer_clock(_FINE_LOG_DAYS)
-
-
-def _earlier_by(log_days: Floats, steps: Floats) -> Floats:
-    return np.asarray(np.interp(_polymer_clock(log_days) - steps, _FINE_CLOCK, _FINE_LOG_DAYS))
-
-
-def expected_slopes(constants: Constants) -> Floats:
-    """In the order of `FACTORS`."""
-    return np.array([constants.slopes[name].mean for name in FACTORS])
-
-
-def slope_sds(constants: Constants) -> Floats:
-    """In the order of `FACTORS`."""
-    return np.array([constants.slopes[name].sd for name in FACTORS])
-
-
-def slope_scatter(constants: Constants) -> Floats:
-    """(factor, cause): how laboratories' slopes differ, for independent standard normal causes.
-
-    Each slope has a cause of its own. One more is shared: where drug diffuses out, the whole polymer matters less.
-    """
-    shared = np.sqrt(constants.shared_slope_variance_share) * IS_POLYMER
-    sds = slope_sds(constants)
-    return np.column_stack([np.diag(sds * np.sqrt(1 - shared**2)), sds * shared])
-
-
-def fit_slopes(steps: Floats, lines_pct: Floats, series: Ints, constants: Constants) -> Floats:
-    """Slopes from how the time to 60% differs within each series: one study's batches of one drug.
+def fit_slopes(steps: Floats, log_times: Floats, series: Ints, scatter_sd: float) -> Floats:
+    """Slopes from how a time of release differs within each series: one study's batches of one drug.
 
     Across studies the effects hide, as people pair slow polymers with fast drugs. Each series counts as one
-    laboratory, however many batches it has, and no slope falls below the guaranteed share of what was expected.
+    laboratory, however many batches it has. `log_times` is NaN where a curve did not get that far.
     """
-    expected = expected_slopes(constants)
-    sds = slope_sds(constants)
-    timed = lines_pct[:, -1] > TIMED_PCT
-    log_times = np.log(GRID_DAYS[(lines_pct > TIMED_PCT).argmax(axis=1)])
+    timed = np.isfinite(log_times)
     # What laboratories share is known about twice as well as what one of them does.
-    weight = np.diag((sds / 2) ** -2.0)
+    weight = np.diag((SLOPE_SDS / 2) ** -2.0)
     pull = np.zeros(len(FACTORS))
     for number in np.flatnonzero(np.bincount(series[timed]) > 1):
         rows = np.flatnonzero(timed & (series == number))
         within = steps[rows] - steps[rows].mean(axis=0)
-        residuals = log_times[rows] - log_times[rows].mean() - within @ expected
-        information = within.T @ within / constants.batch_log_time_sd**2
+        residuals = log_times[rows] - log_times[rows].mean() - within @ EXPECTED_SLOPES
+        information = within.T @ within / scatter_sd**2
         # The series has slopes of its own, which scatter about the shared ones.
-        damping = np.linalg.inv(np.eye(len(FACTORS)) + information * sds**2)
+        damping = np.linalg.inv(np.eye(len(FACTORS)) + information * SLOPE_SDS**2)
         weight += damping @ information
-        pull += damping @ within.T @ residuals / constants.batch_log_time_sd**2
-    fitted = expected + np.linalg.solve(weight, pull)
-    least = constants.guaranteed_physics_share * expected
-    return np.asarray(np.where(expected > 0, np.maximum(fitted, least), np.minimum(fitted, least)))
+        pull += damping @ within.T @ residuals / scatter_sd**2
+    shares = 1 + np.linalg.solve(weight, pull) / EXPECTED_SLOPES
+    return np.asarray(np.maximum(shares, GUARANTEED_SHARE) * EXPECTED_SLOPES)

@@ -1,16 +1,15 @@
 """A batch's measured points, checked and drawn as a rising line."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from depotlab.core.arrays import Floats, monotone_cubic, never_falling
-from depotlab.core.curves import COMPLETE_PCT, Curve
+from depotlab.core.curves import Curve
 from depotlab.model.default.grid import GRID_DAYS
 
-RECENT_SHARES = np.array([1, 0.75, 0.5, 0.25, 0.1])
-"""A running curve is summed up by its release at these shares of its last time."""
+ODD_DROP_PCT = 15
+"""A point that breaks the rise by more than this, or by less at a low level, is taken for a slip of the pen."""
 MIN_POINTS_TO_JUDGE = 4
 
 
@@ -33,13 +32,13 @@ class Points:
     set_aside: tuple[OddPoint, ...]
 
     @classmethod
-    def of(cls, curve: Curve, odd_point_pct: float) -> "Points":
+    def of(cls, curve: Curve) -> "Points":
         """For a curve with a point after time 0."""
         later = curve.time_days > 0
         time_days = np.append(0.0, curve.time_days[later])
         release_pct = np.append(0.0, curve.release_pct[later])
         set_aside = []
-        while (odd := _odd_position(time_days, release_pct, odd_point_pct)) is not None:
+        while (odd := _odd_position(time_days, release_pct)) is not None:
             set_aside.append(OddPoint(time_days[odd], release_pct[odd]))
             time_days = np.delete(time_days, odd)
             release_pct = np.delete(release_pct, odd)
@@ -52,50 +51,34 @@ class Points:
         return float(self.time_days[-1])
 
     @property
-    def is_finished(self) -> bool:
-        """Too little is left for a forecast to matter."""
-        return bool(self.rising_pct[-1] >= COMPLETE_PCT)
-
-    @property
     def fall_pct(self) -> float:
         """How far the last point is below the highest."""
         return float(self.measured_pct.max() - self.measured_pct[-1])
 
-    def at(self, times_days: Floats) -> Floats:
-        """A smooth line through the points, level after the last. Diffusion is straight in root time."""
-        return monotone_cubic(np.sqrt(times_days), np.sqrt(self.time_days), self.rising_pct)
-
-    @cached_property
-    def on_grid_pct(self) -> Floats:
-        """That line at the model's times."""
-        return self.at(GRID_DAYS)
-
     @property
-    def scatter_pct(self) -> Floats:
-        """At each point, how far the line had to move from the highest point before or the lowest after."""
-        return np.asarray(np.maximum.accumulate(self.measured_pct) - self.rising_pct)
+    def dip_pct(self) -> float:
+        """The furthest that a point lies from the rising line."""
+        return float(np.abs(self.measured_pct - self.rising_pct).max())
 
-    def recent_pct(self) -> Floats:
-        """Release at `RECENT_SHARES` of the last time."""
-        return np.asarray(np.interp(RECENT_SHARES * self.last_days, self.time_days, self.rising_pct))
-
-    def finished_line_pct(self) -> Floats:
-        """On the grid, for a study that has ended: past its last point it keeps its slope, and levels off."""
-        level_pct, earlier_pct = self.recent_pct()[:2]
-        pct_per_day = (level_pct - earlier_pct) / ((1 - RECENT_SHARES[1]) * self.last_days)
-        room_pct = max(min(100 - level_pct, 1.5 * pct_per_day * self.last_days), 1e-9)
-        days_past = np.maximum(GRID_DAYS - self.last_days, 0)
-        return np.asarray(self.on_grid_pct - room_pct * np.expm1(-days_past * pct_per_day / room_pct))
+    def whole_line_pct(self) -> Floats:
+        """A smooth line on the grid, for a study that has ended. Past its last point it keeps its pace, and levels off."""
+        # Diffusion is straight in root time.
+        line_pct = monotone_cubic(np.sqrt(GRID_DAYS), np.sqrt(self.time_days), self.rising_pct)
+        level_pct = self.rising_pct[-1]
+        pct_per_study = 4 * (level_pct - np.interp(0.75 * self.last_days, self.time_days, self.rising_pct))
+        room_pct = max(min(100 - level_pct, 1.5 * pct_per_study), 1e-9)
+        studies_past = np.maximum(GRID_DAYS / self.last_days - 1, 0)
+        return np.asarray(line_pct - room_pct * np.expm1(-studies_past * pct_per_study / room_pct))
 
 
-def _odd_position(time_days: Floats, release_pct: Floats, limit_pct: float) -> int | None:
+def _odd_position(time_days: Floats, release_pct: Floats) -> int | None:
     """A point on either side of a large drop, without which the curve rises there. A curve that goes on falling,
     as when the drug degrades, has none."""
     last = len(release_pct) - 1
     if last < MIN_POINTS_TO_JUDGE:
         return None
     # Low on a curve, a slipped decimal point is only a few points.
-    limits_pct = (0.6 * release_pct[:-1]).clip(limit_pct / 3, limit_pct)
+    limits_pct = (0.6 * release_pct[:-1]).clip(ODD_DROP_PCT / 3, ODD_DROP_PCT)
     for high in np.flatnonzero(release_pct[:-1] - release_pct[1:] > limits_pct).tolist():
         low = high + 1
         slack_pct = limits_pct[high] / 3

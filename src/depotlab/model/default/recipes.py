@@ -1,18 +1,20 @@
-"""A formulations table as the arrays that the steps work on."""
+"""A formulations table as the arrays that the model works on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from depotlab.chemistry.grades import PLGA, polymer_family
-from depotlab.core.arrays import Bools, Floats, Ints, Texts
-from depotlab.core.columns import numbers_of
-from depotlab.core.formulations import USUAL_CONDITIONS
+from depotlab.core.arrays import Bools, Floats, Ints, Objects, Texts
+from depotlab.core.columns import Role, numbers_of, texts_of
+from depotlab.core.formulations import CONDITIONS, USUAL_CONDITIONS
 from depotlab.core.learning.encoding import Encoder
 from depotlab.experiment.drugs import Drugs
+from depotlab.experiment.forms import DosageForm
+from depotlab.experiment.statuses import Status
 from depotlab.model.default.features import Columns
 from depotlab.model.default.physics import LACTIDE, POLYMER_FACTORS, WEIGHT, factor_steps
 
@@ -80,24 +82,14 @@ class Scope:
 
 
 @dataclass(frozen=True, eq=False)
-class Identities:
-    """What decides whether two rows are compared at all."""
-
-    study: Ints
-    """Rows that name none share one."""
-    polymer_family: Texts
-    medium_ph: Floats
-    drugs: Drugs
-
-    def take(self, rows: Ints) -> "Identities":
-        """Some of the rows."""
-        return Identities(self.study[rows], self.polymer_family[rows], self.medium_ph[rows], self.drugs.take(rows))
-
-
-@dataclass(frozen=True, eq=False)
 class Recipes:
     """One row for each batch, made or not."""
 
+    names: Objects
+    studies: Ints
+    """Rows that name none share one."""
+    drugs: Ints
+    polymer_families: Texts
     tree_inputs: Floats
     """(row, input), NaN where missing. All are missing for a polymer that the model does not know."""
     steps: Floats
@@ -105,15 +97,19 @@ class Recipes:
     is_known_polymer: Bools
     is_described: Bools
     """Enough of the recipe is given to say what kind of depot it is."""
+    has_particles: Bools
     degrees_outside: Floats
     """How far the test lies outside those of the training curves."""
     ph_outside: Floats
+    is_made: Bools
+    is_failed: Bools
     columns: Columns
-    identities: Identities
 
     @classmethod
-    def of(cls, table: pd.DataFrame, scope: Scope, inputs: Sequence[str]) -> "Recipes":
-        """`inputs` are the columns on which the laboratory's batches are compared."""
+    def of(
+        cls, table: pd.DataFrame, scope: Scope, roles: Mapping[str, Role], statuses: Mapping[str, Status] = {}
+    ) -> "Recipes":
+        """`roles` are of the columns on which batches are compared. A row that is not in `statuses` is planned."""
         families = _polymer_families(table, PLGA if PLGA in scope.polymer_families else scope.polymer_families[0])
         is_known_polymer = np.isin(families, scope.polymer_families)
         table = _with_plga_unnamed(table, families)
@@ -123,41 +119,38 @@ class Recipes:
         temperatures_c = numbers_of(table, "temperature_c", scope.temperature_c.typical)
         acidities = numbers_of(table, "medium_ph", scope.medium_ph.typical)
         steps = factor_steps(table, families == PLGA, temperatures_c)
-        tests = {"temperature_c": temperatures_c, "medium_ph": acidities}
-        columns = {name: tests[name] if name in tests else table[name] for name in inputs}
+        drugs = Drugs.of(table)
+        drug_names = np.where(drugs.is_given, drugs.numbers().astype(str), None)
+        always = {"temperature_c": temperatures_c, "medium_ph": acidities, "drug": drug_names}
+        columns = {name: table[name] for name in roles if name not in always} | always
 
         first_columns = np.unique(scope.tree_encoder.input_of_column, return_index=True)[1].astype(int)
         inputs_given = (~np.isnan(tree_inputs[:, first_columns])).sum(axis=1)
         has_most_inputs = 2 * inputs_given >= max(len(first_columns), 1)
         has_polymer_figures = ~np.isnan(steps[:, [WEIGHT, LACTIDE]]).all(axis=1)
-        studies = pd.factorize(table["study"])[0] if "study" in table else np.full(len(table), -1)
+        names = np.array(texts_of(table, "formulation"), object)
+        status = np.array([statuses.get(name) for name in names], object)
         return cls(
+            names=names,
+            studies=pd.factorize(table["study"])[0] if "study" in table else np.full(len(table), -1),
+            drugs=drugs.numbers(),
+            polymer_families=families,
             tree_inputs=tree_inputs,
             steps=steps,
             is_known_polymer=is_known_polymer,
             is_described=is_known_polymer & (has_polymer_figures | has_most_inputs),
+            has_particles=np.isin(texts_of(table, "dosage_form"), ["", DosageForm.MICROSPHERES]),
             degrees_outside=scope.temperature_c.distances(temperatures_c),
             ph_outside=scope.medium_ph.distances(acidities),
-            columns=Columns.of(columns, len(table)),
-            identities=Identities(studies, families, acidities, Drugs.of(table)),
+            is_made=status == Status.MADE,
+            is_failed=status == Status.FAILED,
+            columns=Columns.of(columns, {**roles, **dict.fromkeys(CONDITIONS, Role.CONDITION)}, len(table)),
         )
 
     def take(self, rows: Ints) -> "Recipes":
         """Some of the rows."""
-        return Recipes(
-            tree_inputs=self.tree_inputs[rows],
-            steps=self.steps[rows],
-            is_known_polymer=self.is_known_polymer[rows],
-            is_described=self.is_described[rows],
-            degrees_outside=self.degrees_outside[rows],
-            ph_outside=self.ph_outside[rows],
-            columns=self.columns.take(rows),
-            identities=self.identities.take(rows),
-        )
-
-    def in_studies(self, studies: Ints) -> "Recipes":
-        """The same rows, sorted into other studies."""
-        return replace(self, identities=replace(self.identities, study=studies))
+        arrays = {name: values[rows] for name, values in vars(self).items() if name != "columns"}
+        return Recipes(**arrays, columns=self.columns.take(rows))
 
     def __len__(self) -> int:
         return len(self.steps)

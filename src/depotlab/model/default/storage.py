@@ -1,26 +1,28 @@
 """The default model in a model file."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from depotlab.core.arrays import interpolate_last_axis
 from depotlab.core.columns import Role
 from depotlab.core.curves import Curve
 from depotlab.core.learning.encoding import Encoder
-from depotlab.core.model_file import ModelFile, part, prefixed
+from depotlab.core.model_file import Arrays, ModelFile, part, prefixed
 from depotlab.experiment import Experiment
 from depotlab.experiment.training_set import TrainingSet
-from depotlab.model.default.constants import Constants
 from depotlab.model.default.evidence import Score
-from depotlab.model.default.prior import Prior
+from depotlab.model.default.grid import GRID_DAYS
+from depotlab.model.default.library import Library
 from depotlab.model.default.recipes import Scope
 
 if TYPE_CHECKING:
     from depotlab.model.default.model import Model
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+VERSION_2_GRID_DAYS = np.geomspace(0.01, 2000, 112)
 SECRECY = "This file holds its training curves and enough to rebuild their recipes, so it is as secret as they are."
 
 
@@ -30,12 +32,11 @@ def file_of(model: "Model") -> ModelFile:
     settings = {
         "encoder": model.encoder.to_settings(),
         "scope": model.scope.to_settings(),
-        "constants": asdict(model.prior.constants),
-        "formulations": len(model.prior.curves),
+        "formulations": len(model.library.curves),
         "remembered": None if model.remembered is None else _plain_table(model.remembered),
         "notes": [SECRECY],
     }
-    arrays = prefixed("prior", model.prior.to_arrays())
+    arrays = prefixed("library", model.library.to_arrays())
     return ModelFile(model.kind, model.data_hash, model.seed, held_out, settings, arrays, FORMAT_VERSION)
 
 
@@ -45,7 +46,7 @@ def model_in(stored: ModelFile, kind: type["Model"]) -> "Model":
     if stored.format_version == 1:
         from depotlab.model.default import version_1
 
-        model = kind.fit(version_1.training_set_in(stored), stored.seed, scores=version_1.scores_in(stored))
+        model = kind.fit(version_1.training_set_in(stored), stored.seed, scores=scores_in(stored))
         return replace(
             model,
             encoder=Encoder.from_settings(settings["encoder"]),
@@ -55,13 +56,30 @@ def model_in(stored: ModelFile, kind: type["Model"]) -> "Model":
     return kind(
         encoder=Encoder.from_settings(settings["encoder"]),
         scope=Scope.from_settings(settings["scope"]),
-        prior=Prior.from_arrays(part("prior", stored.arrays), Constants.from_settings(settings["constants"])),
+        library=Library.from_arrays(
+            _arrays_of_version_2(stored) if stored.format_version == 2 else part("library", stored.arrays)
+        ),
         remembered=settings["remembered"] and _training_set(settings["remembered"]),
-        scores=tuple(Score(**score) for score in stored.held_out["scores"]),
+        scores=scores_in(stored),
         split=stored.held_out["split"],
         data_hash=stored.data_hash,
         seed=stored.seed,
     )
+
+
+def scores_in(stored: ModelFile) -> tuple[Score, ...]:
+    """An older file keeps the errors that were measured on its real curves when it was trained."""
+    names = [field.name for field in fields(Score)]
+    scores = [score for score in stored.held_out["scores"] if score["mae_pct"] is not None]
+    return tuple(Score(**{name: score[name] for name in names if name in score}) for score in scores)
+
+
+def _arrays_of_version_2(stored: ModelFile) -> Arrays:
+    """It holds the same curves and trees, on a finer grid."""
+    arrays = part("prior", stored.arrays)
+    del arrays["curves/is_analogue"]
+    arrays["curves/lines_pct"] = interpolate_last_axis(GRID_DAYS, VERSION_2_GRID_DAYS, arrays["curves/lines_pct"])
+    return arrays
 
 
 def _plain_table(data: TrainingSet) -> dict[str, Any]:

@@ -16,8 +16,6 @@ from depotlab.core.learning.encoding import Encoder, NumberInput
 from depotlab.core.learning.forest import Forest
 from depotlab.core.model_file import ModelFile, part
 from depotlab.experiment.training_set import TrainingSet
-from depotlab.model.default.constants import Constants
-from depotlab.model.default.evidence import Score
 from depotlab.model.default.recipes import Scope
 
 STORED_GRID_DAYS = np.geomspace(0.01, 2000, 56)
@@ -61,12 +59,6 @@ def training_set_in(stored: ModelFile) -> TrainingSet:
 
     lines_pct = never_falling((arrays["mean_pct"] + forest.value[own_leaves] @ arrays["shapes"]).clip(0, 100))
     return TrainingSet(recipes, tuple(map(_curve, names, lines_pct)))
-
-
-def scores_in(stored: ModelFile) -> list[Score]:
-    """The errors are those measured on the real curves. The smoothed ones would flatter them, and the band too."""
-    scores = [Score(**score) for score in stored.held_out["scores"] if score["mae_pct"] is not None]
-    return [replace(score, band_widening=Constants().usual_widening) for score in scores]
 
 
 def scope_of(stored: ModelFile, rebuilt: Scope) -> Scope:

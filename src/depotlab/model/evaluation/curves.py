@@ -100,7 +100,7 @@ def evaluate_curves(
         progress(f"Holding out {SPLITS[split]}", done, len(splits))
         training = data.take(training_rows)
         test = data.take(test_rows)
-        options = {"only_for": test.recipes} if method is Model else {}
+        options = {"scores": ()} if method is Model else {}
         model: CurveModel = method.fit(training, seed, silent, **options)
         points += _from_recipes(model, _with_known_polymers(model, test), training.curves)
         if method.kind == "default":
@@ -113,7 +113,7 @@ def _with_known_polymers(model: CurveModel, test: TrainingSet) -> TrainingSet:
     """From a recipe alone, the default model gives no curve for a polymer that it has never seen."""
     if not isinstance(model, Model):
         return test
-    return test.take(np.flatnonzero(Recipes.of(test.recipes, model.scope, []).is_known_polymer))
+    return test.take(np.flatnonzero(Recipes.of(test.recipes, model.scope, {}).is_known_polymer))
 
 
 def _from_recipes(model: CurveModel, test: TrainingSet, library: Sequence[Curve]) -> Iterator[pd.DataFrame]:

@@ -19,7 +19,7 @@ from depotlab.core.learning.running import Runner
 from depotlab.core.model_file import Arrays, ModelFile, part, prefixed
 from depotlab.core.prediction import Evidence, Prediction
 from depotlab.core.progress import Progress, silent
-from depotlab.core.spread import MIDDLE, Spread
+from depotlab.core.spread import MIDDLE, Quantiles
 from depotlab.experiment import Data, experiment_of
 from depotlab.experiment.observations import Observations
 from depotlab.experiment.training_set import TrainingSet
@@ -138,7 +138,7 @@ class BandedModel:
         beyond = quantiles[..., -1:].copy()
         beyond[:, MIDDLE + 1 :] = 100
         grid = np.append(self.grid_days, UNKNOWN_BY * last_day)
-        spread = Spread.from_rough(grid, np.concatenate([quantiles, beyond], axis=-1))
+        spread = Quantiles.from_rough(grid, np.concatenate([quantiles, beyond], axis=-1))
         evidence = (Evidence("recipe alone", self.held_out["scores"][0]["mae_pct"]),) * len(names)
         return Prediction(names, times, spread, evidence, curves, tuple(notes))
 

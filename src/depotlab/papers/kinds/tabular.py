@@ -22,7 +22,7 @@ from depotlab.core.learning.running import Runner
 from depotlab.core.model_file import ModelFile, part, prefixed
 from depotlab.core.prediction import Evidence, Prediction
 from depotlab.core.progress import Progress, silent
-from depotlab.core.spread import BAND, Spread
+from depotlab.core.spread import BAND, Quantiles
 from depotlab.core.values import Values
 from depotlab.experiment import Data, experiment_of
 from depotlab.experiment.observations import Observations
@@ -234,7 +234,7 @@ class ShapeModel(ValueModel):
         if times.max() > duration_days:
             raise InputError(f"times_days holds {times.max():g}, expected at most the duration, {duration_days:g}.")
         evidence = Evidence("recipe and the study's duration", self.held_out["scores"][0]["mae_pct"])
-        spread = Spread.from_rough(grid, self._quantiles(recipes)[..., 1:])
+        spread = Quantiles.from_rough(grid, self._quantiles(recipes)[..., 1:])
         names = tuple(recipes["formulation"])
         notes = ("The band takes the duration as known.", *input_notes(recipes, self.encoder))
         return Prediction(names, times, spread, (evidence,) * len(names), notes=notes)

@@ -9,8 +9,7 @@ import pandas as pd
 
 from depotlab.core.arrays import Floats, Ints
 from depotlab.core.columns import numbers_of
-from depotlab.model.default.constants import Constants
-from depotlab.model.default.physics import expected_slopes, factor_steps
+from depotlab.model.default.physics import END_CAP, EXPECTED_SLOPES, factor_steps
 
 # Time 0 has no logarithm, and stands at about a minute.
 EARLIEST_DAYS = 1e-3
@@ -38,7 +37,7 @@ class Clocks:
         if not with_physics:
             return cls(mean_days, sd_days)
         usual_steps = pd.DataFrame(_steps(recipes)).mean().fillna(0)
-        return cls(mean_days, sd_days, expected_slopes(Constants()).tolist(), usual_steps.tolist())
+        return cls(mean_days, sd_days, EXPECTED_SLOPES.tolist(), usual_steps.tolist())
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> "Clocks":
@@ -63,4 +62,7 @@ class Clocks:
 
 def _steps(recipes: pd.DataFrame) -> Floats:
     """Every polymer is taken for PLGA: the clock is only offered to the trees, which can do without it."""
-    return factor_steps(recipes, np.ones(len(recipes), dtype=bool), numbers_of(recipes, "temperature_c"))
+    steps = factor_steps(recipes, np.ones(len(recipes), dtype=bool), numbers_of(recipes, "temperature_c"))
+    # Unknown ends lie between the two kinds.
+    steps[:, END_CAP] = np.nan_to_num(steps[:, END_CAP])
+    return steps

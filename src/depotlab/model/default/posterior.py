@@ -1,0 +1,170 @@
+"""The posterior for a table of recipes, each of which belongs to one laboratory."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from depotlab.core.arrays import Floats, Ints, in_chunks
+from depotlab.core.curves import checked_times, days_to_reach
+from depotlab.core.spread import BAND, DRAWS, LEVELS, NORMAL_SCORES, UPPER, Rows, Spread, quantiles_of
+from depotlab.model.default.grid import GRID_DAYS
+from depotlab.model.default.laboratory import Laboratory
+from depotlab.model.default.library import Library
+from depotlab.model.default.outcomes import MADE
+from depotlab.model.default.points import Points
+from depotlab.model.default.random_numbers import Draws
+from depotlab.model.default.recipes import Recipes
+
+MAX_CURVES_AT_ONCE = 8_000
+FULL_PCT = 105
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior(Spread):
+    """Curves and outcomes are drawn when they are read."""
+
+    recipes: Recipes
+    laboratories: Sequence[Laboratory]
+    laboratory_of_row: Ints
+    places: Ints
+    """Each row's place among its laboratory's curves, or -1."""
+
+    grid_days = np.append(0.0, GRID_DAYS)
+
+    @classmethod
+    def of(
+        cls, library: Library, recipes: Recipes, points: Mapping[int, Points], asked: int, remembered: int = 0
+    ) -> "Posterior":
+        """For the first `asked` rows, given the `points` of any. The last `remembered` rows teach every laboratory."""
+        has_points = np.zeros(len(recipes), bool)
+        has_points[list(points)] = True
+        teaches = has_points | recipes.is_made | recipes.is_failed
+        is_remembered = np.arange(len(recipes)) >= len(recipes) - remembered
+        families = np.unique(recipes.polymer_families, return_inverse=True)[1]
+        groups = recipes.studies * (families.max() + 1) + families
+        # Laboratories that have measured nothing have the same posterior.
+        is_taught = np.isin(groups, groups[teaches & ~is_remembered])
+        groups = np.where(is_taught, groups, groups.max() + 1 + recipes.is_known_polymer)
+        _, first_rows, laboratory_of_row = np.unique(groups[:asked], return_index=True, return_inverse=True)
+
+        laboratories = []
+        places = np.full(len(recipes), -1)
+        for first in first_rows:
+            is_member = np.where(is_remembered, recipes.is_known_polymer[first], groups == groups[first])
+            rows = np.flatnonzero(teaches & is_member)
+            rows = rows[np.argsort(recipes.names[rows], kind="stable")]
+            places[rows[has_points[rows]]] = np.arange(np.count_nonzero(has_points[rows]))
+            own_points = {at: points[row] for at, row in enumerate(rows.tolist()) if row in points}
+            laboratories.append(_kept(Laboratory(library, recipes.take(rows), own_points)))
+        return cls(recipes.take(np.arange(asked)), laboratories, laboratory_of_row, places[:asked])
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def take(self, rows: Rows) -> "Posterior":
+        taken = np.arange(len(self))[rows]
+        return Posterior(self.recipes.take(taken), self.laboratories, self.laboratory_of_row[taken], self.places[taken])
+
+    def quantiles_at(self, times_days: ArrayLike) -> Floats:
+        days = checked_times(times_days)
+        quantiles_pct = np.empty((len(self), len(LEVELS), len(days)), np.float32)
+        for rows, curves_pct in self._measurements(days, Draws(DRAWS, 0, same_scatter=True)):
+            quantiles_pct[rows] = quantiles_of(np.ascontiguousarray(curves_pct.swapaxes(1, 2))).swapaxes(1, 2)
+        return quantiles_pct.clip(0, 100)
+
+    def sample(
+        self, count: int = DRAWS, times_days: ArrayLike | None = None, seed: int = 0, *, same_scatter: bool = False
+    ) -> Floats:
+        days = self.grid_days if times_days is None else checked_times(times_days)
+        samples_pct = np.empty((len(self), count, len(days)), np.float32)
+        for rows, curves_pct in self._measurements(days, Draws(count, seed, same_scatter)):
+            samples_pct[rows] = curves_pct.clip(0, 100)
+        return samples_pct
+
+    def sample_outcomes(self, count: int = DRAWS, seed: int = 0, *, same_scatter: bool = False) -> dict[str, Floats]:
+        outcomes: dict[str, Floats] = {}
+        for laboratory, rows in self._parts(MAX_CURVES_AT_ONCE * 20 // count):
+            for name, values in laboratory.outcomes(self.recipes.take(rows), Draws(count, seed, same_scatter)).items():
+                if name not in outcomes:
+                    outcomes[name] = np.full((len(self), count), np.nan)
+                outcomes[name][rows] = values
+        return outcomes
+
+    def outcome_bands(self) -> dict[str, Floats]:
+        """By outcome, (row, lower or middle or upper). NaN where it is given, or cannot be predicted."""
+        bands = {}
+        for name, values in self.sample_outcomes(same_scatter=True).items():
+            bands[name] = np.where(np.ptp(values, axis=1, keepdims=True) > 0, quantiles_of(values)[:, BAND], np.nan)
+            if name == MADE:
+                bands[name][:, 1] = np.where(np.isnan(bands[name][:, 1]), np.nan, values.mean(axis=1))
+        return bands
+
+    @cached_property
+    def quantiles_pct(self) -> Floats:
+        """(curve, LEVELS, grid)"""
+        return self.quantiles_at(self.grid_days)
+
+    def days_to_reach(self, level_pct: float) -> Floats:
+        """A measured batch's own days count too, as no shared grid could pass through all their points."""
+        days = super().days_to_reach(level_pct)
+        for row in np.flatnonzero(self.places >= 0):
+            own_days = self.points_of(row).time_days
+            grid_days, order = np.unique(np.r_[own_days, self.grid_days], return_index=True)
+            lines_pct = np.c_[self.take([row]).quantiles_at(own_days)[0], self.quantiles_pct[row]][:, order]
+            days[row] = days_to_reach(level_pct, grid_days, lines_pct[BAND[::-1]])
+        return days
+
+    def points_of(self, row: int) -> Points:
+        """Of a measured batch."""
+        return list(self.laboratories[self.laboratory_of_row[row]].points.values())[self.places[row]]
+
+    def _parts(self, size: int) -> Iterator[tuple[Laboratory, Ints]]:
+        for number in np.unique(self.laboratory_of_row):
+            for rows in in_chunks(np.flatnonzero(self.laboratory_of_row == number), size):
+                yield self.laboratories[number], rows
+
+    def _measurements(self, days: Floats, draws: Draws) -> Iterator[tuple[Ints, Floats]]:
+        """Some rows, and draws (row, draw, day) of what an assay would find, which may lie outside 0 to 100%."""
+        for laboratory, rows in self._parts(MAX_CURVES_AT_ONCE // draws.count):
+            recipes = self.recipes.take(rows)
+            places = self.places[rows]
+            points = list(laboratory.points.values())
+            own_days = np.unique(np.concatenate([[], *(points[place].time_days for place in places[places >= 0])]))
+            lines_pct = laboratory.release_pct(recipes, places, np.r_[days, own_days], draws)
+            curves_pct = lines_pct[..., : len(days)]
+            sd_pct, sd_share = laboratory.assay_sds()
+            sds_pct = np.full((len(rows), 1, 1), sd_pct, np.float32)
+            for at in np.flatnonzero(places >= 0):
+                own = points[places[at]]
+                at_points_pct = lines_pct[at][:, len(days) + np.searchsorted(own_days, own.time_days)]
+                curves_pct[at] = _through_points(curves_pct[at], at_points_pct, days, own)
+                # Where the points fall, the band takes in both the high and the low ones.
+                sds_pct[at] = max(sd_pct, 1.05 * own.dip_pct / NORMAL_SCORES[UPPER])
+            noise_sds = np.sqrt(sds_pct**2 + (np.float32(sd_share) * curves_pct) ** 2) * (days > 0)
+            yield rows, curves_pct + draws.own("assay", recipes.names) * noise_sds
+
+
+@lru_cache(maxsize=8)
+def _kept(laboratory: Laboratory) -> Laboratory:
+    """An earlier one with the same measurements, which has its fits already."""
+    return laboratory
+
+
+def _through_points(curves_pct: Floats, at_points_pct: Floats, days: Floats, points: Points) -> Floats:
+    """Draws (draw, day) that pass through a batch's measurements, and keep their own shape between and after them."""
+    before = np.searchsorted(points.time_days, days, side="right") - 1
+    is_later = before == len(points.time_days) - 1
+    after = np.where(is_later, before, before + 1)
+    rises_pct = curves_pct - at_points_pct[:, before]
+    # Where a draw is flat and the batch is not, release is taken as steady.
+    steady = (days - points.time_days[before]) / np.where(
+        is_later, 1, points.time_days[after] - points.time_days[before]
+    )
+    shares = (rises_pct + steady) / (at_points_pct[:, after] - at_points_pct[:, before] + 1)
+    between_pct = shares * (points.rising_pct[after] - points.rising_pct[before])
+    # Later on, the batch releases the same share as the draw of what it has left.
+    later_pct = rises_pct * (FULL_PCT - points.rising_pct[-1]) / (FULL_PCT - at_points_pct[:, -1:])
+    return np.asarray(points.rising_pct[before] + np.where(is_later, later_pct, between_pct))
