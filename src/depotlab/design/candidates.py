@@ -127,6 +127,21 @@ class Candidates:
             recipes[dial.name] = np.where(np.isnan(own), recipes[dial.name], own)
         return self.balanced(recipes)
 
+    def repeats_of(self, batches: pd.DataFrame) -> tuple[pd.DataFrame, Bools]:
+        """As `nearest_to`, and which recipes are their batches' own.
+
+        Those leave unstated what their batches do of the polymer, as any one grade might have the other end cap.
+        """
+        recipes = self.nearest_to(batches)
+        own = batches.reindex(columns=recipes.columns).reset_index(drop=True)
+        compared = recipes.columns.difference(["polymer", "smiles", "drug", self.derived])
+        is_repeat = (own[compared].isna() | (own[compared] == recipes[compared])).all(axis=1)
+        for name in recipes.columns.intersection(["polymer", *POLYMER_FIGURES]):
+            # A grade's name would state the end cap.
+            is_unstated = own.reindex(columns=["end_cap" if name == "polymer" else name]).isna().all(axis=1)
+            recipes[name] = recipes[name].mask(is_repeat & is_unstated, own[name])
+        return recipes, is_repeat.to_numpy(bool)
+
     def balanced(self, recipes: pd.DataFrame) -> pd.DataFrame:
         """With the derived figures worked out. The mass balance needs an aim for encapsulation, but for a rod."""
         if self.followers:

@@ -1,7 +1,7 @@
 """Choosing a round by one principle: the chance that at least one of its batches passes.
 
 That chance is taken over joint draws of how the laboratory behaves. Recipes that would fail for the same reason add
-little to each other, so a round spreads out by itself, as far as the doubt warrants.
+little to each other, so a round spreads out by itself, as far as the uncertainty warrants.
 """
 
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from depotlab.core.arrays import Bools, Floats
+from depotlab.design.draws import TargetDraws
 
 # Both only steady the count of passing draws. The first blurs a limit by this share of a standard deviation.
 BLUR_SD = 0.1
@@ -16,21 +17,21 @@ BLUR_SD = 0.1
 LEAST_CHANCE = 0.05
 
 
-def soft_passes(misses: Floats) -> Floats:
-    """(recipe, draw), from misses (recipe, draw, demand): near 1 for a pass, and near 0 for a failure."""
-    # Demands have different units, so each is measured in its own usual doubt.
-    misses = np.nan_to_num(misses, nan=-1e9)
+def soft_passes(draws: TargetDraws) -> Floats:
+    """(recipe, draw): near 1 for a pass, and near 0 for a failure."""
+    # Demands have different units, so each is measured in its own usual standard deviation.
+    misses = np.nan_to_num(draws.misses, nan=-1e9)
     sds = np.maximum(np.median(misses.std(axis=1), axis=0), 1e-3)
     worst = (misses / sds).max(axis=2)
     slack = max(np.quantile(worst, LEAST_CHANCE, axis=1).min(), 0)
-    return np.asarray(1 / (1 + np.exp(np.minimum((worst - slack) / BLUR_SD, 80))))
+    return np.asarray(draws.made / (1 + np.exp(np.minimum((worst - slack) / BLUR_SD, 80))))
 
 
 def choose_round(passes: Floats, count: int, taken: Sequence[int] = (), are_alike: Bools | None = None) -> list[int]:
     """Pick rows of `passes` (recipe, draw) one at a time, each for the most draws that no earlier one passes.
 
     The rows `taken` count already, such as batches that are running, and are not returned. `are_alike` marks
-    the pairs of rows that are as good as one recipe: only its luck is left to try, so it waits while others remain.
+    the pairs of rows that are nearly one recipe. The second of a pair is picked only when no other row is left.
     """
     chosen = list(taken)
     still_open = np.prod(1 - passes[chosen], axis=0)

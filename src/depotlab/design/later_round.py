@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,9 +10,9 @@ from depotlab.core.arrays import Bools, Floats
 from depotlab.core.formulations import label_of
 from depotlab.core.result import chance_text
 from depotlab.design.choosing import choose_round, soft_passes
+from depotlab.design.draws import TargetDraws
 from depotlab.design.programme import Programme
 from depotlab.design.search import Found
-from depotlab.design.standing import Standing
 from depotlab.design.target import Target
 
 JOINT_DRAWS = 1_000
@@ -28,70 +27,53 @@ MIN_NAMED_RISK = 0.05
 class Picks:
     """The recipes of a round."""
 
-    found: Found
-    figures: Floats
-    """(recipe, draw, demand), drawn together."""
+    recipes: pd.DataFrame
     repeat_reason: str
     """If not empty, the first recipe follows a batch that passed."""
 
 
-def later_round(programme: Programme, shortlist: Found, standing: Standing, seed: int) -> Picks:
+def later_round(programme: Programme, shortlist: Found, advice: "pd.Series[str]", seed: int) -> Picks:
     """Planned and running batches count as part of the round, and are not proposed again."""
-    candidates = programme.candidates
     batches = programme.batches
-    under_way = np.flatnonzero(standing.table["advice"].isin(["planned", "continue"]))[-MAX_UNDER_WAY:]
-    under_way_positions = candidates.filled_positions_of(batches.iloc[under_way])
+    under_way = batches[advice.isin(["planned", "continue"])].tail(MAX_UNDER_WAY)
 
     # The surest next step after a pass is to show that it can be had again.
-    repeat, repeat_reason = _repeat_of_a_pass(programme, batches[standing.table["advice"] == "passed"], seed)
-    offered = shortlist if repeat is None else repeat.followed_by(shortlist)
+    repeat, repeat_reason = _repeat_of_a_pass(programme, batches[advice == "passed"], seed)
+    offered = (shortlist if repeat is None else repeat.followed_by(shortlist)).recipes
     first = [] if repeat is None else [0]
 
-    outlook = offered.outlook
+    spreads = [programme.spread_of(offered), *map(programme.batch_spread, under_way["formulation"])]
+    draws = TargetDraws.joined([TargetDraws.of(programme.target, spread, JOINT_DRAWS, seed) for spread in spreads])
     # Not where the search drew them: a whole stretch of draws gives one grade.
-    positions = candidates.filled_positions_of(offered.recipes)
-    if len(under_way):
-        outlook = outlook.followed_by(standing.outlook_of(under_way))
-        positions = np.vstack([positions, under_way_positions])
-    figures = outlook.figures_together(positions, programme.measured_positions, JOINT_DRAWS, seed)
-    taken = [*range(len(offered.recipes), len(outlook)), *first]
+    positions = np.vstack([programme.candidates.filled_positions_of(table) for table in (offered, under_way)])
     are_alike = np.asarray((np.abs(positions[:, None] - positions) < LEAST_STEP).all(axis=2))
-    passes = soft_passes(programme.target.misses(figures))
-    rest = choose_round(passes, programme.brief.batches - len(first), taken, are_alike)
-    rows = np.array(first + rest)
-    return Picks(offered.take(rows), figures[rows], repeat_reason)
+    taken = [*range(len(offered), len(positions)), *first]
+    rest = choose_round(soft_passes(draws), programme.brief.batches - len(first), taken, are_alike)
+    return Picks(offered.iloc[first + rest], repeat_reason)
 
 
 def _repeat_of_a_pass(programme: Programme, passed: pd.DataFrame, seed: int) -> tuple[Found | None, str]:
     candidates = programme.candidates
     has_recipe = np.asarray(~np.isnan(candidates.positions_of(passed)).all(axis=1))
     passed = passed[has_recipe].tail(MAX_REPEATS_TRIED)
-    recipes = candidates.nearest_to(passed)
-    found = Found.among(recipes, candidates.positions_of(recipes), programme)
+    recipes, is_repeat = candidates.repeats_of(passed)
+    positions = candidates.filled_positions_of(recipes)
+    found = Found.among(recipes, positions, programme, seed)
     if found is None:
         return None, ""
-    best = found.best(1, seed)
-    row = np.abs(candidates.positions_of(recipes) - best.positions).sum(axis=1).argmin()
-    return best, _repeat_reason(passed.iloc[row], best.recipes.iloc[0], candidates.derived)
+    best = found.best(1)
+    row = np.abs(positions - best.positions).sum(axis=1).argmin()
+    words = "Repeats" if is_repeat[row] else "As near as the brief allows to"
+    return best, f"{words} {passed['formulation'].iloc[row]}, which passed"
 
 
-def _repeat_reason(batch: "pd.Series[Any]", recipe: "pd.Series[Any]", derived: str) -> str:
-    compared = [name for name in recipe.index if name not in ("polymer", "smiles", "drug", derived)]
-    if not all(pd.isna(batch.get(name)) or batch[name] == recipe[name] for name in compared):
-        return f"As near as the brief allows to {batch['formulation']}, which passed"
-    reason = f"Repeats {batch['formulation']}, which passed"
-    if pd.isna(batch.get("end_cap")) and pd.notna(recipe.get("end_cap")):
-        return f"{reason}, but only if its unstated end cap was {recipe['end_cap']}"
-    return reason
-
-
-def reasons_for(target: Target, figures: Floats, names: Sequence[str]) -> list[str]:
-    """Why each recipe is in a round that is listed best first, from their joint draws (recipe, draw, demand)."""
-    passes = np.asarray(~(target.misses(figures) > 0).any(axis=2))
+def reasons_for(draws: TargetDraws, names: Sequence[str]) -> list[str]:
+    """Why each recipe is in a round that is listed best first."""
+    passes = np.asarray(draws.met.all(axis=2))
     reasons = ["The likeliest of the round"]
     for row in range(1, len(names)):
         rescued = passes[row] & ~passes[0]
-        reasons.append(_risk_covered(target, figures[0], figures[row], rescued, names[0]))
+        reasons.append(_risk_covered(draws.target, draws.figures[0], draws.figures[row], rescued, names[0]))
     return reasons
 
 

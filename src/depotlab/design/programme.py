@@ -2,30 +2,33 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from depotlab.core.arrays import Floats
 from depotlab.core.columns import Role
 from depotlab.core.curves import Curve
 from depotlab.core.errors import InputError, unknown_choice
 from depotlab.core.files import PathLike
 from depotlab.core.formulations import CONDITIONS, DESCRIPTORS, IDENTIFIERS, OUTCOMES, USUAL_CONDITIONS
 from depotlab.core.prediction import Prediction
+from depotlab.core.spread import Spread
 from depotlab.design.brief import Brief, read_brief
 from depotlab.design.candidates import Candidates
-from depotlab.design.draws import Outlook
 from depotlab.design.subject import differences, subject_of
 from depotlab.design.target import Target
 from depotlab.experiment import Data, Experiment, experiment_of
+from depotlab.experiment.drugs import with_mass_for
 from depotlab.experiment.forms import DosageForm, form_suggested_by
 from depotlab.experiment.observations import Observations, agreed_values
 from depotlab.experiment.statuses import Status
+from depotlab.experiment.training_set import release_table
 from depotlab.experiment.usual import with_batch_names
 from depotlab.model.default.model import Model
+from depotlab.model.forecast import forecast
 from depotlab.model.kinds import curve_model
 from depotlab.model.protocols import CurveModel
 
@@ -97,27 +100,43 @@ class Programme:
     @property
     def is_first_round(self) -> bool:
         """Nothing is known yet about how this laboratory behaves."""
-        return isinstance(self.model, Model) and self.model.remembered is None and not self.curves
+        return isinstance(self.model, Model) and self.model.remembered is None and self.measured_batches.empty
 
-    @property
+    @cached_property
     def measured_batches(self) -> pd.DataFrame:
-        """Those that have a curve."""
-        return self.batches[self.batches["formulation"].isin(self.curves)]
+        """Those that teach: they have a curve or a measured outcome, or they could not be made."""
+        statuses = self.batches["formulation"].map(self.observations.statuses)
+        has_outcome = self.batches[self.observations.keys(Role.OUTCOME)].notna().any(axis=1)
+        has_curve = self.batches["formulation"].isin(self.curves)
+        return self.batches[has_curve | (statuses == Status.FAILED) | ((statuses == Status.MADE) & has_outcome)]
 
-    @property
-    def measured_positions(self) -> Floats:
-        """Where the measured batches lie among the settings."""
-        return self.candidates.filled_positions_of(self.measured_batches)
-
-    def predict(self, recipes: pd.DataFrame, with_batches: bool = True) -> Prediction:
-        """Named `recipes`, from all that is measured. It is quicker without the laboratory's batches' own curves."""
-        asked = self.observations.asking(recipes.assign(dosage_form=self.candidates.form), with_batches)
+    def predict(self, recipes: pd.DataFrame) -> Prediction:
+        """Named `recipes` and the laboratory's batches, from all that is measured."""
+        asked = self.observations.asking(recipes.assign(dosage_form=self.candidates.form), with_the_rest=True)
         return self.model.predict_observed(asked, np.unique(self.target.days))
 
-    def outlook(self, recipes: pd.DataFrame) -> Outlook:
+    def spread_of(self, recipes: pd.DataFrame) -> Spread:
         """For recipes that have no names yet."""
-        named = recipes.assign(formulation=[f"candidate {row} of this design" for row in range(len(recipes))])
-        return Outlook.of(self.target, named, self.predict(named, with_batches=False))
+        names = [f"candidate {row} of this design" for row in range(len(recipes))]
+        return self._spread(
+            self.observations.asking(recipes.assign(formulation=names, dosage_form=self.candidates.form))
+        )
+
+    def batch_spread(self, name: str) -> Spread:
+        """Of one of the laboratory's batches, given its own points too."""
+        if name in self.curves and not isinstance(self.model, Model):
+            # The other kinds never look at a batch's own points.
+            return forecast(release_table([self.curves[name]]), self.target.days).spread
+        return self._spread_of_batches.take([self.observations.names.index(name)])
+
+    @cached_property
+    def _spread_of_batches(self) -> Spread:
+        return self._spread(replace(self.observations, asked=len(self.batches)))
+
+    def _spread(self, asked: Observations) -> Spread:
+        if isinstance(self.model, Model):
+            return self.model.posterior(asked.with_table(with_mass_for(asked.table, self.model.encoder.names)))
+        return self.model.predict_observed(asked, np.unique(self.target.days)).of(asked.names[: asked.asked]).spread
 
     def _check_goals(self) -> None:
         """Before anything is measured, a goal may be on a column that no table has yet."""

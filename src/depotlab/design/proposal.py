@@ -8,20 +8,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from depotlab.core.arrays import Bools, Floats
+from depotlab.core.arrays import Floats
 from depotlab.core.files import PathLike
 from depotlab.core.formulations import DESCRIPTORS, OUTCOMES, label_of
 from depotlab.core.names import plain_spelling
 from depotlab.core.prediction import Prediction
 from depotlab.core.result import Result, Summary, chance_text, listed
 from depotlab.design.brief import Brief
-from depotlab.design.draws import Outlook
+from depotlab.design.draws import STATED_DRAWS, TargetDraws
 from depotlab.design.later_round import later_round, reasons_for
 from depotlab.design.programme import Programme
 from depotlab.design.screening import screening_round
 from depotlab.design.search import sampled_recipes, shortlist
-from depotlab.design.standing import Standing, advice_table
 from depotlab.design.target import Target
+from depotlab.design.verdicts import advice_table, judge_batches
 from depotlab.experiment import Data
 from depotlab.experiment.forms import DosageForm, forms_of, main_form
 from depotlab.experiment.statuses import Status
@@ -78,7 +78,7 @@ class Design(Result):
 
     def summary(self) -> Summary:
         inputs = self.recipes.drop(columns=["smiles", "status", "pass_probability"], errors="ignore")
-        is_same = np.array([len(inputs) > 1 and inputs[name].nunique() == 1 for name in inputs])
+        is_same = np.array([len(inputs) > 1 and inputs[name].nunique(dropna=False) == 1 for name in inputs])
         form = main_form(forms_of(self.recipes))
         labelled = inputs.rename(columns=lambda name: "Aim: " * (name in form.outcomes) + form.label(name))
         varying = labelled.loc[:, ~is_same]
@@ -151,40 +151,45 @@ def design_batches(
     """
     programme = Programme.of(brief, formulations, measured, model)
     target = programme.target
-    standing = Standing.of(programme, seed)
+    batches = judge_batches(programme, seed)
     sample, limit_notes = sampled_recipes(programme, seed)
-    # Fresh draws state the chances, so that they do not flatter the luck that picked these recipes.
+    # Fresh draws state the chances, as those that picked the recipes favour them.
     stating_seed = seed + 1
     names_in_use = [*programme.batches["formulation"], *reserved_names]
     if programme.is_first_round:
         screen = screening_round(programme, sample, seed)
         recipes = _named(screen.recipes, names_in_use)
+        draws = TargetDraws.of(target, programme.spread_of(screen.recipes), STATED_DRAWS, stating_seed)
         reasons = list(screen.reasons)
     else:
-        picks = later_round(programme, shortlist(programme, sample, seed), standing, seed)
-        order = np.argsort(-picks.found.outlook.chances(stating_seed), kind="stable")
-        recipes = _named(picks.found.recipes.iloc[order], names_in_use)
-        reasons = reasons_for(target, picks.figures[order], recipes["formulation"].tolist())
+        picks = later_round(programme, shortlist(programme, sample, seed), batches["advice"], seed)
+        draws = TargetDraws.of(target, programme.spread_of(picks.recipes), STATED_DRAWS, stating_seed)
+        order = np.argsort(-draws.chances, kind="stable")
+        recipes = _named(picks.recipes.iloc[order], names_in_use)
+        draws = draws.take(order)
+        reasons = reasons_for(draws, recipes["formulation"].tolist())
         if picks.repeat_reason:
             reasons[int(order.argmin())] = picks.repeat_reason
 
     prediction = programme.predict(recipes)
-    met = Outlook.of(target, recipes, prediction).met(stating_seed)
     own_curves = {name: curve for name, curve in prediction.measured.items() if name != _reference_name(programme)}
     # A proposal lacks its outcomes as a matter of course.
     model_notes = [note for note in prediction.notes if not note.startswith("Not given")]
     return Design(
         target=target,
-        recipes=_for_the_bench(recipes, programme.candidates.form).assign(
-            pass_probability=met.all(axis=2).mean(axis=1)
-        ),
+        recipes=_for_the_bench(recipes, programme.candidates.form).assign(pass_probability=draws.chances),
         is_screening=programme.is_first_round,
         reasons=tuple(reasons),
         prediction=replace(prediction.of(recipes["formulation"]), measured=own_curves),
-        demand_chances=met.mean(axis=1),
-        chances_without=_chances_without_each(met),
-        batches=standing.table,
-        notes=(*programme.candidates.notes, *limit_notes, *_cautions(programme, standing, recipes), *model_notes),
+        demand_chances=draws.met.mean(axis=1),
+        chances_without=draws.chances_without_each,
+        batches=batches,
+        notes=(
+            *programme.candidates.notes,
+            *limit_notes,
+            *_cautions(programme, set(batches["advice"]), recipes),
+            *model_notes,
+        ),
     )
 
 
@@ -210,13 +215,7 @@ def _named(recipes: pd.DataFrame, names_in_use: Collection[str]) -> pd.DataFrame
     return named
 
 
-def _chances_without_each(met: Bools) -> Floats:
-    others_met = [np.delete(met, demand, axis=2).all(axis=2) for demand in range(met.shape[2])]
-    return np.asarray(np.mean(others_met, axis=2).max(axis=1))
-
-
-def _cautions(programme: Programme, standing: Standing, recipes: pd.DataFrame) -> list[str]:
-    advice = set(standing.table["advice"])
+def _cautions(programme: Programme, advice: set[str], recipes: pd.DataFrame) -> list[str]:
     notes = []
     if len(recipes) < programme.brief.batches:
         asked = programme.brief.batches
@@ -234,6 +233,8 @@ def _cautions(programme: Programme, standing: Standing, recipes: pd.DataFrame) -
         notes.append('"unclear": a day of the target or a goal was not measured, and the rest leaves it open.')
     if "not made" in advice:
         notes.append('"not made": its status says that it failed.')
+    if Status.FAILED in programme.observations.statuses.values() and programme.model.kind == "default":
+        notes.append("Some batches failed, so each chance of passing includes the chance that the recipe can be made.")
     if advice & {"other drug", "other test"}:
         notes.append("Batches of another drug or test are learned from, but not judged against the target.")
     plasma = programme.brief.plasma

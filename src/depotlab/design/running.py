@@ -6,8 +6,8 @@ import numpy as np
 
 from depotlab.core.arrays import Bools, Floats
 from depotlab.core.curves import COMPLETE_PCT, Curve
-from depotlab.core.spread import path_scores
-from depotlab.design.draws import STATED_DRAWS, Outlook
+from depotlab.core.spread import Spread
+from depotlab.design.draws import STATED_DRAWS, outcome_draws
 from depotlab.design.target import Target
 from depotlab.similarity.profiles import TIME_SLACK
 
@@ -36,37 +36,27 @@ class Advice:
     f2: float | None = None
 
 
-def advise(outlook: Outlook, curve: Curve | None, measured_f2: float | None = None, seed: int = 0) -> Advice:
-    """For one batch's `outlook` and its own points. On a day with no sample, the outlook speaks."""
-    target = outlook.target
+def advise(
+    target: Target, spread: Spread, curve: Curve | None, measured_f2: float | None = None, seed: int = 0
+) -> Advice:
+    """For one batch, from its `spread` and its own points. The draws stand in on a day with no sample."""
     last_day = curve.time_days[-1] if curve else 0.0
     later_days = _days_to_try(last_day, target.days.max())
-    is_sampled = _is_sampled(target.days, curve)
-    count = 1 if is_sampled.all() and not np.ptp(outlook.outcome_bands, axis=2).any() else STATED_DRAWS
-
-    rng = np.random.default_rng(seed)
-    days = np.r_[target.days, later_days]
-    drawn_pct = outlook.spread.at_scores(days, path_scores(days, count, rng)[None])[0].astype(float)
+    drawn_pct = spread.sample(STATED_DRAWS, np.r_[target.days, later_days], seed)[0].astype(float)
     release_pct, later_pct = np.split(drawn_pct, [len(target.days)], axis=1)
     if curve:
-        release_pct = _held_to_points(release_pct, target.days, is_sampled, curve)
-    figures = target.figures(release_pct, outlook.outcomes_at(rng.standard_normal((1, count, len(target.goals))))[0])
-    has_ended = curve is not None and (last_day >= (1 - TIME_SLACK) * target.days.max() or has_finished(curve))
-    if has_ended and measured_f2 is not None:
-        figures[:, len(target.windows)] = measured_f2
-    if curve and has_ended and target.plasma:
-        figures[:, list(target.levels)] = target.plasma.measured_figures(curve)
+        release_pct = _held_to_points(release_pct, target.days, curve)
+    outcomes, made = outcome_draws(target, spread, STATED_DRAWS, seed)
+    figures = target.figures(release_pct, outcomes[0])
+    if curve and (last_day >= (1 - TIME_SLACK) * target.days.max() or has_finished(curve)):
+        return verdict(target, figures, curve, measured_f2)
 
     misses = target.misses(figures)
     passes = np.asarray(~(misses > 0).any(axis=1))
-    chance = float(passes.mean())
-    weakest = "" if passes.all() else target.demands[int((misses > 0).mean(axis=0).argmax())]
+    weakest = _weakest_demand(target, misses)
     if curve is None:
-        return Advice("planned", chance, weakest_demand=weakest)
-    if has_ended:
-        verdict = "passed" if chance >= SURE else "failed" if chance <= 1 - SURE else "unclear"
-        margin = _margin(target, misses)
-        return Advice(verdict, chance, last_day, None, "" if verdict == "passed" else weakest, margin, measured_f2)
+        return Advice("planned", float((passes * made[0]).mean()), weakest_demand=weakest)
+    chance = float(passes.mean())
     if chance < STOP_BELOW:
         return Advice("stop", chance, last_day, None, weakest, _margin(target, misses))
     worth = 1 - (1 - LATE_WORTH) * (later_days - last_day) / (target.days.max() - last_day)
@@ -76,15 +66,34 @@ def advise(outlook: Outlook, curve: Curve | None, measured_f2: float | None = No
     return Advice("continue", chance, last_day, float(next_day), weakest)
 
 
+def verdict(target: Target, figures: Floats, curve: Curve, measured_f2: float | None) -> Advice:
+    """For a finished batch, from figures (draw, demand). One draw will do where all of them were measured."""
+    figures = figures.copy()
+    if measured_f2 is not None:
+        figures[:, len(target.windows)] = measured_f2
+    if target.plasma:
+        figures[:, list(target.levels)] = target.plasma.measured_figures(curve)
+    misses = target.misses(figures)
+    chance = float(np.mean(~(misses > 0).any(axis=1)))
+    word = "passed" if chance >= SURE else "failed" if chance <= 1 - SURE else "unclear"
+    weakest = "" if word == "passed" else _weakest_demand(target, misses)
+    return Advice(word, chance, curve.time_days[-1], None, weakest, _margin(target, misses), measured_f2)
+
+
+def _weakest_demand(target: Target, misses: Floats) -> str:
+    risks = (misses > 0).mean(axis=0)
+    return target.demands[int(risks.argmax())] if risks.any() else ""
+
+
 def _days_to_try(last_day: float, end_day: float) -> Floats:
     step = 1.0 if end_day - last_day >= 5 else 0.25
     days = np.linspace(last_day, max(end_day, last_day), DAYS_TRIED + 1)[1:]
     return np.asarray(np.unique(np.ceil(days / step) * step))
 
 
-def _is_sampled(days: Floats, curve: Curve | None) -> Bools:
-    sampled_days = curve.time_days if curve else np.zeros(1)
-    return np.asarray((np.abs(days[:, None] - sampled_days) <= TIME_SLACK * days[:, None]).any(axis=1))
+def is_sampled(days: Floats, curve: Curve) -> Bools:
+    """On which of the days the curve has a point, or nearly so."""
+    return np.asarray((np.abs(days[:, None] - curve.time_days) <= TIME_SLACK * days[:, None]).any(axis=1))
 
 
 def has_finished(curve: Curve) -> bool:
@@ -111,12 +120,13 @@ def _margin(target: Target, misses: Floats) -> str:
     return f"met {demands[closest].name} with {amount(closest)} to spare"
 
 
-def _held_to_points(drawn_pct: Floats, days: Floats, is_sampled: Bools, curve: Curve) -> Floats:
+def _held_to_points(drawn_pct: Floats, days: Floats, curve: Curve) -> Floats:
     """Draws (draw, day) that are the measurement on a sampled day, and lie between its neighbours on another."""
     after = np.searchsorted(curve.time_days, days)
     points = np.r_[0, curve.release_pct, np.inf]
     low, high = np.sort([points[after], points[after + 1]], axis=0)
-    return np.where(is_sampled, curve.at(days), np.where(np.isinf(high), drawn_pct, drawn_pct.clip(low, high)))
+    between_pct = np.where(np.isinf(high), drawn_pct, drawn_pct.clip(low, high))
+    return np.where(is_sampled(days, curve), curve.at(days), between_pct)
 
 
 def _settled_variance(later_pct: Floats, passes: Bools) -> Floats:

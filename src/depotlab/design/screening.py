@@ -59,7 +59,7 @@ def screening_round(programme: Programme, sample: Found, seed: int) -> Screen:
     centre_recipes = candidates.recipes_at(centre)
     spread_out = candidates.recipes_at(_allowed(best, sample, programme))
     # A brief with few options repeats itself, and then any other recipe takes the place of a repeat.
-    offered = pd.concat([centre_recipes, spread_out, sample.best(count + 1, seed).recipes]).drop_duplicates()
+    offered = pd.concat([centre_recipes, spread_out, sample.best(count + 1).recipes]).drop_duplicates()
     recipes = pd.concat([centre_recipes, offered.iloc[: count + has_centre]], ignore_index=True)
     reasons = np.where(recipes.index < 2 * has_centre, CENTRE, SCREENING)
     run_order = rng.permutation(len(recipes))
@@ -72,9 +72,8 @@ def _polymers_within_reach(programme: Programme, polymers: Floats, is_polymer: B
     positions[:, is_polymer] = polymers
     recipes = programme.candidates.recipes_at(positions)
     distinct = np.flatnonzero(~recipes.duplicated())
-    outlook = programme.outlook(recipes.iloc[distinct])
     target = replace(programme.target, goals=())
-    middle_pct = outlook.spread.band(target.days)[1]
+    middle_pct = programme.spread_of(recipes.iloc[distinct]).band(target.days)[1]
     worst_misses = target.misses(target.figures(middle_pct)).max(axis=1)
     # A recipe alone is too unsure a guide to settle on one polymer.
     least_count = min(-(-programme.brief.batches // 2), MIN_POLYMERS, len(distinct))

@@ -1,13 +1,14 @@
 """Finding the recipes that are likeliest to pass."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from depotlab.core.arrays import Floats, Ints
 from depotlab.design.choosing import soft_passes
-from depotlab.design.draws import Outlook
+from depotlab.design.draws import TargetDraws
 from depotlab.design.programme import Programme
 
 RANDOM_RECIPES = 700
@@ -24,35 +25,39 @@ class Found:
 
     recipes: pd.DataFrame
     positions: Floats
-    outlook: Outlook
+    draws: TargetDraws
+    """A few, for ranking."""
 
     @classmethod
-    def among(cls, recipes: pd.DataFrame, positions: Floats, programme: Programme) -> "Found | None":
-        """Those that are allowed, with their outlook; None if none is."""
+    def among(cls, recipes: pd.DataFrame, positions: Floats, programme: Programme, seed: int) -> "Found | None":
+        """Those that are allowed; None if none is."""
         rows = np.flatnonzero(programme.candidates.is_allowed(recipes) & ~recipes.duplicated().to_numpy())
         if not len(rows):
             return None
         allowed = recipes.iloc[rows].reset_index(drop=True)
-        return cls(allowed, positions[rows], programme.outlook(allowed))
+        draws = TargetDraws.of(programme.target, programme.spread_of(allowed), RANKING_DRAWS, seed, same_scatter=True)
+        return cls(allowed, positions[rows], draws)
 
     def take(self, rows: Ints) -> "Found":
         """Some of the recipes."""
-        return Found(self.recipes.iloc[rows].reset_index(drop=True), self.positions[rows], self.outlook.take(rows))
+        return Found(self.recipes.iloc[rows].reset_index(drop=True), self.positions[rows], self.draws.take(rows))
 
     def followed_by(self, other: "Found") -> "Found":
         """With those of another that are new."""
         recipes = pd.concat([self.recipes, other.recipes], ignore_index=True)
-        both = Found(recipes, np.vstack([self.positions, other.positions]), self.outlook.followed_by(other.outlook))
+        both = Found(
+            recipes, np.vstack([self.positions, other.positions]), TargetDraws.joined([self.draws, other.draws])
+        )
         return both.take(np.flatnonzero(~recipes.duplicated()))
 
-    def ranking_chances(self, seed: int) -> Floats:
-        """For ranking: each recipe's chance of passing, or of coming near where all chances are remote."""
-        misses = self.outlook.target.misses(self.outlook.figures_apart(RANKING_DRAWS, seed))
-        return np.asarray(soft_passes(misses).mean(axis=1))
+    @cached_property
+    def ranking_chances(self) -> Floats:
+        """Each recipe's chance of passing, or of coming near where all chances are remote."""
+        return np.asarray(soft_passes(self.draws).mean(axis=1))
 
-    def best(self, count: int, seed: int) -> "Found":
+    def best(self, count: int) -> "Found":
         """The most promising, best first."""
-        return self.take(np.argsort(-self.ranking_chances(seed), kind="stable")[:count])
+        return self.take(np.argsort(-self.ranking_chances, kind="stable")[:count])
 
 
 def sampled_recipes(programme: Programme, seed: int) -> tuple[Found, list[str]]:
@@ -64,7 +69,9 @@ def sampled_recipes(programme: Programme, seed: int) -> tuple[Found, list[str]]:
     # The laboratory's own recipes come too: one may have been tested only hot, or have missed by a hair.
     own = candidates.nearest_to(programme.batches)
     own_positions = candidates.positions_of(own)
-    found = Found.among(pd.concat([own, recipes], ignore_index=True), np.vstack([own_positions, positions]), programme)
+    found = Found.among(
+        pd.concat([own, recipes], ignore_index=True), np.vstack([own_positions, positions]), programme, seed
+    )
     assert found is not None, "limit_notes refuses a brief that allows nothing"
     return found, notes
 
@@ -72,12 +79,12 @@ def sampled_recipes(programme: Programme, seed: int) -> tuple[Found, list[str]]:
 def shortlist(programme: Programme, sample: Found, seed: int) -> Found:
     """The best of a sample, and of two generations of recipes near the best. The earlier ones give a round variety."""
     rng = np.random.default_rng([seed, 1])
-    kept = sample.best(KEPT_FROM_EACH, seed)
+    kept = sample.best(KEPT_FROM_EACH)
     for step in STEPS:
-        parents = kept.best(PARENTS, seed).positions
+        parents = kept.best(PARENTS).positions
         positions = parents[rng.integers(len(parents), size=CHILDREN)]
         positions = (positions + step * rng.standard_normal(positions.shape)).clip(0, 1)
-        children = Found.among(programme.candidates.recipes_at(positions), positions, programme)
+        children = Found.among(programme.candidates.recipes_at(positions), positions, programme, seed)
         if children is not None:
-            kept = kept.followed_by(children.best(KEPT_FROM_EACH, seed))
+            kept = kept.followed_by(children.best(KEPT_FROM_EACH))
     return kept

@@ -14,10 +14,11 @@ from depotlab.core.files import PathLike
 from depotlab.core.formulations import label_of
 from depotlab.core.result import Result, Summary, cell_text, chance_text
 from depotlab.design.brief import Brief
+from depotlab.design.draws import TargetDraws
 from depotlab.design.programme import Programme
 from depotlab.design.search import sampled_recipes, shortlist
 from depotlab.design.settings import Dial, Setting
-from depotlab.design.standing import Standing
+from depotlab.design.verdicts import judge_batches
 from depotlab.experiment import Data
 from depotlab.experiment.observations import row_named
 from depotlab.model.protocols import CurveModel
@@ -25,6 +26,7 @@ from depotlab.model.protocols import CurveModel
 DIAL_STEPS = 31
 MAX_OPTIONS = 60
 RECIPES_AT_ONCE = 50
+MAP_DRAWS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +102,7 @@ class DesignSpace(Result):
         else:
             best = chance_text(float(np.nanmax(self.chances)))
             lead += f" That is under {self.level:.0%}, so there is no range around it; the best on this map is {best}."
-            lead += " More batches near the best region would narrow the doubt."
+            lead += " More batches near the best region would reduce the uncertainty."
         return Summary("Design space", lead, {"Around the chosen recipe": table}, self.notes)
 
     def _span_text(self, setting: str, low: Any, high: Any) -> str:
@@ -156,9 +158,7 @@ def design_space(
 
     blocks = [_varied(recipe, first, second), *(_varied(recipe, axis) for axis in others)]
     recipes = programme.candidates.balanced(pd.concat(blocks, ignore_index=True))
-    outlook = programme.outlook(recipes)
-    parts = [outlook.take(rows).chances(seed + 1) for rows in in_chunks(np.arange(len(recipes)), RECIPES_AT_ONCE)]
-    chances = np.concatenate(parts)
+    chances = _chances(programme, recipes, seed + 1)
     chances[~programme.candidates.is_allowed(recipes)] = np.nan
     mapped, *lines = np.split(chances, np.cumsum([len(block) for block in blocks])[:-1])
     mapped = mapped.reshape(len(first.options), len(second.options))
@@ -171,7 +171,7 @@ def design_space(
     ranges = pd.DataFrame([_range_row(axis, span, axis in (first, second)) for axis, span in spans], dtype=object)
 
     marked = programme.batches.reindex(columns=["formulation", first.name, second.name])
-    marked = marked.assign(advice=Standing.of(programme, seed).table["advice"].to_numpy()).dropna()
+    marked = marked.assign(advice=judge_batches(programme, seed)["advice"].to_numpy()).dropna()
     notes = (
         "The map holds the other settings at the chosen recipe's, and a batch's mark shows only these two of its own.",
         "Ranges that were found one at a time need not hold together: confirm the corners with batches.",
@@ -200,8 +200,17 @@ def _chosen_recipe(programme: Programme, around: str | None, seed: int) -> pd.Da
     if around is not None:
         return programme.candidates.nearest_to(programme.batches.iloc[[row_named(programme.batches, around)]])
     found = shortlist(programme, sampled_recipes(programme, seed)[0], seed)
-    best = found.outlook.chances(seed) + 1e-6 * found.ranking_chances(seed)
+    best = _chances(programme, found.recipes, seed) + 1e-6 * found.ranking_chances
     return found.recipes.iloc[[int(best.argmax())]].reset_index(drop=True)
+
+
+def _chances(programme: Programme, recipes: pd.DataFrame, seed: int) -> Floats:
+    """All recipes take the same random numbers, so that the map is smooth."""
+    spread = programme.spread_of(recipes)
+    parts = (spread.take(rows) for rows in in_chunks(np.arange(len(recipes)), RECIPES_AT_ONCE))
+    return np.concatenate(
+        [TargetDraws.of(programme.target, part, MAP_DRAWS, seed, same_scatter=True).chances for part in parts]
+    )
 
 
 def _varied(recipe: pd.DataFrame, *axes: Axis) -> pd.DataFrame:

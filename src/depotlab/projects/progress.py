@@ -14,7 +14,7 @@ from depotlab.core.prediction import USUAL_DAYS, Prediction
 from depotlab.core.result import Result, Summary, cell_text, chance_text, listed
 from depotlab.design.programme import Programme
 from depotlab.design.running import Advice, has_finished
-from depotlab.design.standing import Standing, advice_table
+from depotlab.design.verdicts import advice_table, judge_batches
 from depotlab.experiment.statuses import Status
 from depotlab.experiment.usual import UsualConditions
 from depotlab.model.protocols import CurveModel
@@ -72,7 +72,7 @@ def progress_of(project: Project, model_named: Callable[[str], CurveModel]) -> P
     basis = project.basis_of(name)
     try:
         programme = _programme(project, project.briefs[name], basis, model_named(basis.model))
-        judged = Standing.of(programme, seed=0).table
+        judged = judge_batches(programme, seed=0)
     except DepotlabError as error:
         return Progress(usual, (f'These are the usual sampling days, as the brief "{name}" cannot be used. {error}',))
     # A design knows a batch's usual curve by the batch's name.
@@ -151,7 +151,7 @@ class Outturn(Prediction):
 
 
 def outturn(project: Project, made: Round, proposal: Proposal, advice: Mapping[str, str]) -> Outturn:
-    """Compare a round's stored predictions with today's points. `advice` is each batch's standing, by today's name."""
+    """Compare a round's stored predictions with today's points. `advice` is by each batch's name today."""
     predicted = proposal.design.prediction
     curves = {}
     scores = []
@@ -185,9 +185,9 @@ def outturn(project: Project, made: Round, proposal: Proposal, advice: Mapping[s
 
 
 def advice_by_name(project: Project, proposal: Proposal, model: CurveModel) -> dict[str, str]:
-    """Each batch's standing today, against the brief that a proposal answered."""
+    """Each batch's verdict or advice today, against the brief that a proposal answered."""
     programme = _programme(project, project.brief_today(proposal.brief), project.basis_of(proposal.brief_name), model)
-    table = Standing.of(programme, seed=0).table
+    table = judge_batches(programme, seed=0)
     return dict(zip(table["formulation"], table["advice"], strict=True))
 
 
