@@ -13,7 +13,7 @@ from depotlab.core.columns import Role
 from depotlab.core.curves import Curve
 from depotlab.core.errors import InputError, unknown_choice
 from depotlab.core.files import PathLike
-from depotlab.core.formulations import CONDITIONS, DESCRIPTORS, IDENTIFIERS, OUTCOMES, USUAL_CONDITIONS
+from depotlab.core.formulations import CONDITIONS, OUTCOMES, USUAL_CONDITIONS
 from depotlab.core.prediction import Prediction
 from depotlab.core.spread import Spread
 from depotlab.design.brief import Brief, read_brief
@@ -22,7 +22,7 @@ from depotlab.design.subject import differences, subject_of
 from depotlab.design.target import Target
 from depotlab.experiment import Data, Experiment, experiment_of
 from depotlab.experiment.drugs import with_mass_for
-from depotlab.experiment.forms import DosageForm, form_suggested_by
+from depotlab.experiment.forms import DosageForm, form_suggested_by, main_form
 from depotlab.experiment.observations import Observations, agreed_values
 from depotlab.experiment.statuses import Status
 from depotlab.experiment.training_set import release_table
@@ -33,7 +33,6 @@ from depotlab.model.kinds import curve_model
 from depotlab.model.protocols import CurveModel
 
 MAX_BATCHES = 1_000
-_REFERENCE_WORDS = re.compile(r"(?<![a-z])(rld|ref|reference|innovator|originator)(?![a-z])", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +48,6 @@ class Programme:
     """For each batch, why it is not judged against the target, if it is not."""
     reference: Curve | None
     """All of its points."""
-    reference_lots: list[str]
-    """Curves of someone else's product, which say nothing about this laboratory."""
     candidates: Candidates
 
     @classmethod
@@ -68,9 +65,8 @@ class Programme:
         if max(len(everything.batches), len(everything.curves)) > MAX_BATCHES:
             raise InputError(f"There are more than {MAX_BATCHES:,} batches, the limit for a design. Give fewer.")
 
-        lots = _reference_lots(asked, everything)
-        experiment = everything.only({*everything.batches["formulation"], *everything.release["formulation"]} - {*lots})
-        observations = Observations.of(experiment)
+        named = [asked.reference.formulation] if asked.reference and asked.reference.formulation else []
+        observations = Observations.of_own_batches(everything, named)
         observations = observations.with_table(_with_usual_test(observations.table, asked))
         subject = subject_of(asked, chosen.encoder, observations)
         named_curves = with_batch_names(everything.curves)
@@ -79,10 +75,9 @@ class Programme:
             target=asked.target(named_curves),
             model=chosen,
             observations=observations,
-            differences=_reasons_not_to_judge(asked, subject, experiment, observations),
+            differences=_reasons_not_to_judge(asked, subject, observations),
             reference=asked.reference.whole_curve(named_curves) if asked.reference else None,
-            reference_lots=lots,
-            candidates=Candidates.of(asked, subject, chosen, observations, _form_of(asked, experiment)),
+            candidates=Candidates.of(asked, subject, chosen, observations, _form_of(asked, observations)),
         )
         programme._check_goals()
         return programme
@@ -139,10 +134,12 @@ class Programme:
         return self.model.predict_observed(asked, np.unique(self.target.days)).of(asked.names[: asked.asked]).spread
 
     def _check_goals(self) -> None:
-        """Before anything is measured, a goal may be on a column that no table has yet."""
+        """Before any release is measured, a goal may be on a column that no table has yet."""
         taught = self.measured_batches
+        has_curves = bool(self.curves)
         if isinstance(self.model, Model) and self.model.remembered is not None:
             taught = pd.concat([taught, self.model.remembered.recipes])
+            has_curves = True
         numeric = [str(name) for name in taught.select_dtypes("number") if taught[name].count()]
         for goal in self.target.goals:
             if goal.column in self.brief.vary:
@@ -152,7 +149,7 @@ class Programme:
                 )
             if not isinstance(self.model, Model):
                 raise InputError(f'A model of kind "{self.model.kind}" predicts no {goal.column}. The default does.')
-            if len(taught) and goal.column not in numeric:
+            if has_curves and goal.column not in numeric:
                 hint = unknown_choice("The goal's column", goal.column, numeric or OUTCOMES)
                 raise InputError(f"No measured batch has a number for {goal.column}: add it to their recipes. {hint}")
 
@@ -179,50 +176,22 @@ def _spelling(key: str) -> str:
     return re.sub(r"[\W_]", "", key.casefold().replace("%", "pct"))
 
 
-def _form_of(brief: Brief, experiment: Experiment) -> DosageForm:
+def _form_of(brief: Brief, observations: Observations) -> DosageForm:
     if brief.dosage_form:
         return brief.dosage_form
-    return experiment.form if len(experiment.batches) else form_suggested_by(brief.roles)
+    return main_form(observations.recipes["dosage_form"]) if observations.asked else form_suggested_by(brief.roles)
 
 
-def _reasons_not_to_judge(
-    brief: Brief, subject: Mapping[str, Any], experiment: Experiment, observations: Observations
-) -> list[str]:
+def _reasons_not_to_judge(brief: Brief, subject: Mapping[str, Any], observations: Observations) -> list[str]:
     """For each row; empty where it is judged."""
-    failed = set(experiment.batches["formulation"][experiment.statuses == Status.FAILED]) - observations.curves.keys()
+    failed = {name for name, status in observations.statuses.items() if status == Status.FAILED} - {
+        *observations.curves
+    }
     reasons = dict.fromkeys(failed, "not made")
     if brief.reference and brief.reference.formulation:
         reasons[brief.reference.formulation] = "reference"
     found = differences(subject, observations)
     return [reasons.get(name, reason) for name, reason in zip(observations.names, found, strict=True)]
-
-
-def _reference_lots(brief: Brief, experiment: Experiment) -> list[str]:
-    """The brief's reference and curves named like it, or like any reference, unless they have a recipe.
-
-    A reference with a recipe is also someone else's where no other batch is of its study.
-    """
-    recipes = experiment.batches
-    about_the_drug = [*IDENTIFIERS, *DESCRIPTORS, *OUTCOMES, "dosage_form"]
-    settings = [key for key in experiment.keys(Role.SETTING) if key not in about_the_drug]
-    has_recipe = recipes[settings].notna().any(axis=1)
-    own = set(recipes["formulation"][has_recipe])
-    reference = (brief.reference and brief.reference.formulation) or ""
-    reference = experiment.curves[reference].batch if reference in experiment.curves else reference
-
-    if "study" in recipes and recipes["study"].nunique() > 1:
-        is_alone = recipes["study"].notna() & ~recipes["study"].duplicated(keep=False)
-        own -= {reference} & set(recipes["formulation"][is_alone])
-
-    def stem(name: str) -> str:
-        return re.split(r"\d|\blot\b", name.casefold())[0].strip(" -_")
-
-    stems = {stem(reference)} - {stem(name) for name in own} - {""}
-    return [
-        name
-        for name in experiment.release["formulation"].unique()
-        if name not in own and (name == reference or stem(name) in stems or _REFERENCE_WORDS.search(name))
-    ]
 
 
 def _with_usual_test(batches: pd.DataFrame, brief: Brief) -> pd.DataFrame:

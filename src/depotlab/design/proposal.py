@@ -10,7 +10,7 @@ import pandas as pd
 
 from depotlab.core.arrays import Floats
 from depotlab.core.files import PathLike
-from depotlab.core.formulations import DESCRIPTORS, OUTCOMES, label_of
+from depotlab.core.formulations import DESCRIPTORS, label_of
 from depotlab.core.names import plain_spelling
 from depotlab.core.prediction import Prediction
 from depotlab.core.result import Result, Summary, chance_text, listed
@@ -187,7 +187,7 @@ def design_batches(
         notes=(
             *programme.candidates.notes,
             *limit_notes,
-            *_cautions(programme, set(batches["advice"]), recipes),
+            *_cautions(programme, set(batches["advice"]), recipes, draws),
             *model_notes,
         ),
     )
@@ -215,18 +215,19 @@ def _named(recipes: pd.DataFrame, names_in_use: Collection[str]) -> pd.DataFrame
     return named
 
 
-def _cautions(programme: Programme, advice: set[str], recipes: pd.DataFrame) -> list[str]:
+def _cautions(programme: Programme, advice: set[str], recipes: pd.DataFrame, draws: TargetDraws) -> list[str]:
     notes = []
     if len(recipes) < programme.brief.batches:
         asked = programme.brief.batches
         notes.append(f"The brief allows only {len(recipes)} of the {asked} recipes asked for: let more vary.")
     if programme.is_first_round:
         notes.append("With nothing measured, laboratories differ more than recipes do, so all chances are low.")
-        unknown = [goal.column for goal in programme.target.goals if goal.column not in OUTCOMES]
-        if unknown:
-            notes.append(f"Nothing is known yet of {listed(unknown)}, so the chances leave it out. Record it.")
     else:
         notes += _untried_notes(programme)
+    goals = programme.target.goals
+    unknown = [goal.column for at, goal in enumerate(goals, -len(goals)) if np.isnan(draws.figures[..., at]).all()]
+    if unknown:
+        notes.append(f"Nothing is known yet of {listed(unknown)}, so the chances leave it out. Record it.")
     if programme.model.kind != "default" and advice & {"continue", "stop"}:
         notes.append("Running batches are forecast from their own points, by the shipped model.")
     if "unclear" in advice:
@@ -241,8 +242,6 @@ def _cautions(programme: Programme, advice: set[str], recipes: pd.DataFrame) -> 
     if plasma:
         notes += plasma.correlation.cautions()
         notes.append("Plasma levels are means after one dose. The chances take the correlation as exact.")
-    if programme.reference_lots:
-        notes.append(f"Taken as reference lots, and not as your batches: {listed(programme.reference_lots)}.")
     aims = [label_of(name) for name in programme.candidates.form.outcomes if name in recipes]
     if aims:
         notes.append(f"These are aims for the process, and the chances take them as met: {listed(aims)}.")

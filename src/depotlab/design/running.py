@@ -80,6 +80,15 @@ def verdict(target: Target, figures: Floats, curve: Curve, measured_f2: float | 
     return Advice(word, chance, curve.time_days[-1], None, weakest, _margin(target, misses), measured_f2)
 
 
+def missed_goals(target: Target, outcomes: Floats) -> Advice | None:
+    """For a batch that was made and has no curve: "failed", if one of its outcomes (goal) misses a goal."""
+    figures = np.r_[np.full(len(target.demands) - len(outcomes), np.nan), outcomes]
+    misses = target.misses(figures[None])
+    if not (misses > 0).any():
+        return None
+    return Advice("failed", 0.0, None, None, _weakest_demand(target, misses), _margin(target, misses))
+
+
 def _weakest_demand(target: Target, misses: Floats) -> str:
     risks = (misses > 0).mean(axis=0)
     return target.demands[int(risks.argmax())] if risks.any() else ""

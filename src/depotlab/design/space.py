@@ -11,7 +11,7 @@ import pandas as pd
 from depotlab.core.arrays import Bools, Floats, in_chunks
 from depotlab.core.errors import InputError, unknown_choice
 from depotlab.core.files import PathLike
-from depotlab.core.formulations import label_of
+from depotlab.core.formulations import POLYMER_FIGURES, label_of
 from depotlab.core.result import Result, Summary, cell_text, chance_text
 from depotlab.design.brief import Brief
 from depotlab.design.draws import TargetDraws
@@ -153,7 +153,9 @@ def design_space(
         raise InputError(f"level is {level:g}, expected a chance between 0 and 1, such as 0.8.")
     programme = Programme.of(brief, formulations, measured, model)
     settings = _mapped_first(programme, axes)
-    recipe = _chosen_recipe(programme, around, seed)
+    recipe = _chosen_recipe(programme, around, axes, seed)
+    # What the batch leaves unstated has no value to range around.
+    settings = [setting for setting in settings if recipe[setting.name].notna().all()]
     first, second, *others = (Axis.of(setting, recipe) for setting in settings)
 
     blocks = [_varied(recipe, first, second), *(_varied(recipe, axis) for axis in others)]
@@ -196,9 +198,15 @@ def _mapped_first(programme: Programme, axes: Sequence[str]) -> list[Setting]:
     return [by_name[name] for name in dict.fromkeys([*axes, *by_name])]
 
 
-def _chosen_recipe(programme: Programme, around: str | None, seed: int) -> pd.DataFrame:
+def _chosen_recipe(programme: Programme, around: str | None, axes: Sequence[str], seed: int) -> pd.DataFrame:
+    candidates = programme.candidates
     if around is not None:
-        return programme.candidates.nearest_to(programme.batches.iloc[[row_named(programme.batches, around)]])
+        batch = programme.batches.iloc[[row_named(programme.batches, around)]]
+        return (
+            candidates.repeats_of(batch)[0]
+            if {"polymer", *POLYMER_FIGURES}.isdisjoint(axes)
+            else candidates.nearest_to(batch)
+        )
     found = shortlist(programme, sampled_recipes(programme, seed)[0], seed)
     best = _chances(programme, found.recipes, seed) + 1e-6 * found.ranking_chances
     return found.recipes.iloc[[int(best.argmax())]].reset_index(drop=True)

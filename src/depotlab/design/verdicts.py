@@ -10,7 +10,8 @@ from depotlab.core.curves import Curve
 from depotlab.core.errors import InputError
 from depotlab.core.result import chance_text
 from depotlab.design.programme import Programme
-from depotlab.design.running import Advice, advise, is_sampled, verdict
+from depotlab.design.running import Advice, advise, is_sampled, missed_goals, verdict
+from depotlab.experiment.statuses import Status
 from depotlab.experiment.training_set import release_table
 from depotlab.similarity import compare_profiles
 from depotlab.similarity.rules import MIN_POINTS
@@ -35,6 +36,7 @@ def judge_batches(programme: Programme, seed: int) -> pd.DataFrame:
     target = programme.target
     f2_of = _measured_f2s(programme.reference, list(programme.curves.values()))
     stated = programme.batches.reindex(columns=[goal.column for goal in target.goals]).to_numpy(float, na_value=np.nan)
+    statuses = programme.observations.statuses
     rows = []
     for name, difference, outcomes in zip(programme.observations.names, programme.differences, stated, strict=True):
         advice = Advice(difference, np.nan)
@@ -42,6 +44,8 @@ def judge_batches(programme: Programme, seed: int) -> pd.DataFrame:
             curve = programme.curves.get(name)
             if curve and is_sampled(target.days, curve).all() and not np.isnan(outcomes).any():
                 advice = verdict(target, target.figures(curve.at(target.days), outcomes)[None], curve, f2_of.get(name))
+            elif curve is None and statuses.get(name) == Status.MADE and (missed := missed_goals(target, outcomes)):
+                advice = missed
             else:
                 advice = advise(target, programme.batch_spread(name), curve, f2_of.get(name), seed)
         rows.append({"formulation": name, **asdict(advice)})

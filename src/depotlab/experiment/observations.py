@@ -1,7 +1,7 @@
 """An experiment as a model sees it: one flat table, with at most one curve for each row."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -16,6 +16,7 @@ from depotlab.core.formulations import ACCELERATED, CONDITIONS, IDENTIFIERS, TOL
 from depotlab.core.result import listed
 from depotlab.experiment.experiment import Experiment
 from depotlab.experiment.forms import DosageForm
+from depotlab.experiment.references import reference_lots, reference_note
 from depotlab.experiment.roles import are_dates, known_role
 from depotlab.experiment.statuses import Status
 from depotlab.experiment.usual import UsualConditions, by_batch, differing
@@ -42,7 +43,36 @@ class Observations:
     """Of the batches, by name."""
 
     @classmethod
-    def of(cls, experiment: Experiment) -> "Observations":
+    def of(cls, experiment: Experiment, references: Collection[str] = ()) -> "Observations":
+        """A reference lot is left out, or is a study of its own if the recipes have a row for it.
+
+        `references` names any whose names do not say that they are references.
+        """
+        lots = reference_lots(experiment, references)
+        if not lots:
+            return cls._of_all(experiment)
+        asked_lots = set(lots) & set(experiment.batches["formulation"])
+        own = _without(experiment, lots)
+        if not asked_lots:
+            return cls._of_all(own)._noting(lots)
+        both = cls._of_all(
+            replace(_without(experiment, set(lots) - asked_lots), columns=experiment.columns | own.columns)
+        )
+        batches = pd.Series([both.curves[name].batch if name in both.curves else name for name in both.names])
+        studies = both.table.reindex(columns=["study"])["study"].astype(object)
+        return both.with_table(both.table.assign(study=studies.mask(batches.isin(lots), batches)))._noting(lots)
+
+    @classmethod
+    def of_own_batches(cls, experiment: Experiment, references: Collection[str] = ()) -> "Observations":
+        """As `of`, with every reference lot left out."""
+        lots = reference_lots(experiment, references)
+        return cls._of_all(_without(experiment, lots))._noting(lots) if lots else cls._of_all(experiment)
+
+    def _noting(self, lots: list[str]) -> "Observations":
+        return replace(self, notes=(*self.notes, reference_note(lots)))
+
+    @classmethod
+    def _of_all(cls, experiment: Experiment) -> "Observations":
         """A batch with several curves has the usual one in its own row, and a further row for each other."""
         experiment = _without_disowned(experiment)
         recipes = experiment.recipes.assign(dosage_form=experiment.forms, **_dates_as_days(experiment))
@@ -152,6 +182,13 @@ def row_named(recipes: pd.DataFrame, formulation: str) -> int:
     if formulation not in names:
         raise unknown_choice("The formulation", formulation, names)
     return int(names.index(formulation))
+
+
+def _without(experiment: Experiment, batches: Collection[str]) -> Experiment:
+    """The roles are suggested afresh, as the gaps in those batches' rows must not decide them."""
+    return experiment.only(
+        {*experiment.batches["formulation"], *experiment.release["formulation"]} - {*batches}
+    ).revised()
 
 
 def _without_disowned(experiment: Experiment) -> Experiment:

@@ -102,7 +102,7 @@ def release_table(curves: Iterable[Curve]) -> pd.DataFrame:
 
 def read_training_set(formulations: Data, release: Data | None) -> TrainingSet:
     """Each batch that has a curve, under its own test. Records are left out."""
-    observations = Observations.of(experiment_of(formulations, release))
+    observations = Observations.of_own_batches(experiment_of(formulations, release))
     recipes = observations.recipes
     orphans = observations.recipeless
     if orphans:

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from depotlab.core.arrays import Floats
+from depotlab.core.curves import Curve
 from depotlab.core.errors import InputError
 from depotlab.core.prediction import MAX_USUAL_TIMES, USUAL_DAYS, Prediction, usual_times
 from depotlab.experiment import Experiment
 from depotlab.experiment.observations import Observations
+from depotlab.experiment.references import reference_lots, reference_note
 from depotlab.model.kinds import load_model, model_for
 from depotlab.model.protocols import CurveModel
 from depotlab.projects.merging import stacked
@@ -24,29 +26,36 @@ class Question:
 
     names: Sequence[str]
     experiment: Experiment
+    references: Sequence[str]
+    """Lots of someone else's product that were chosen to learn from. They teach nothing."""
+    reference_curves: Mapping[str, Curve]
+    """Theirs, to be shown."""
 
     @classmethod
     def of(cls, project: Project, recipes: Sequence[Mapping[str, Any]], learn_from: Collection[str]) -> "Question":
         """The recipes are in the project's columns, which keep their roles."""
         asked = pd.DataFrame(recipes)
-        teachers = project.experiment.only(learn_from)
+        lots = [lot for lot in reference_lots(project.experiment, project.reference_names) if lot in learn_from]
+        teachers = project.experiment.only(set(learn_from) - (set(lots) - set(asked["formulation"])))
         others = teachers.batches[~teachers.batches["formulation"].isin(asked["formulation"])]
         batches = stacked(_in_their_study(asked, teachers.batches, project.recipes), others)
         roles = {key: column.role for key, column in teachers.columns.items()}
-        return cls(
-            asked["formulation"].tolist(), Experiment.of(batches, teachers.release, None, teachers.headers, roles)
-        )
+        experiment = Experiment.of(batches, teachers.release, None, teachers.headers, roles)
+        curves = {lot: replace(project.usual_curves[lot], name=lot) for lot in lots if lot in project.usual_curves}
+        return cls(asked["formulation"].tolist(), experiment, lots, curves)
 
     def answer(self, model: CurveModel, times_days: Sequence[float] | None, until_days: float | None) -> Prediction:
         """On `times_days`, or else round days up to `until_days`, or else round days to near the curves' end."""
-        observations = Observations.of(self.experiment)
+        observations = Observations.of(self.experiment, self.references)
         everyone = model.predict_observed(replace(observations, asked=len(self.names)), times_days)
         own = everyone.of(self.names)
         if times_days:
             times = everyone.times_days
         else:
             times = _round_days(until_days) if until_days else usual_times(own.spread, own.measured)
-        return replace(own, times_days=times, measured=observations.curves)
+        left_out = [lot for lot in self.references if lot not in self.names]
+        notes = (*own.notes, reference_note(left_out)) if left_out else own.notes
+        return replace(own, times_days=times, measured={**self.reference_curves, **observations.curves}, notes=notes)
 
 
 def _in_their_study(asked: pd.DataFrame, teachers: pd.DataFrame, saved: pd.DataFrame) -> pd.DataFrame:

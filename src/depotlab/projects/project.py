@@ -147,6 +147,12 @@ class Project:
         batch, separator, conditions = name.partition(SEPARATOR)
         return self.former_names.get(name, self.former_names.get(batch, batch) + separator + conditions)
 
+    @property
+    def reference_names(self) -> list[str]:
+        """The measured curves that its briefs take as references, under today's names."""
+        names = ((brief.get("reference") or {}).get("formulation") for brief in self.briefs.values())
+        return [self.name_today(name) for name in names if name]
+
     def brief_today(self, brief: Mapping[str, Any]) -> Mapping[str, Any]:
         """With its reference under today's name."""
         reference = brief.get("reference") or {}

@@ -11,6 +11,7 @@ from depotlab.core.formulations import ACCELERATED
 from depotlab.core.result import listed
 from depotlab.design import design_batches, read_brief
 from depotlab.experiment import Experiment
+from depotlab.experiment.statuses import Status
 from depotlab.model.protocols import CurveModel
 from depotlab.projects.editing import Edited
 from depotlab.projects.planning import with_planned
@@ -91,8 +92,10 @@ def is_outdated(project: Project, basis: Basis, proposal: Proposal) -> bool:
         points = experiment.release
         points = points[points["test_type"] != ACCELERATED] if "test_type" in points else points
         recipes = figures_in(experiment)
+        teaches = recipes["formulation"].isin(points["formulation"]) | (experiment.statuses != Status.PLANNED)
+        failed = recipes[["formulation"]][experiment.statuses == Status.FAILED]
         content = []
-        for table in (points, recipes[recipes["formulation"].isin(points["formulation"])]):
+        for table in (points, recipes[teaches], failed):
             today = {name: project.name_today(name) for name in table["formulation"].unique()}
             content.append(
                 columns_of(table.assign(formulation=table["formulation"].map(today)).dropna(axis=1, how="all"))

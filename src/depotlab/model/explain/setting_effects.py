@@ -113,7 +113,7 @@ def effects(
         True
     """
     experiment = experiment_of(formulations, release, are_running=True).learning_from(use)
-    observations = Observations.of(experiment)
+    observations = Observations.of_own_batches(experiment)
     recipes = observations.recipes
     batches = recipes[recipes["formulation"].isin(observations.curves)].reset_index(drop=True)
     if not MIN_BATCHES <= len(batches) <= MAX_BATCHES:
