@@ -17,23 +17,30 @@ from depotlab.core.mass_balance import ENCAPSULATION, TIED
 from depotlab.design.brief import Choices, Range
 from depotlab.design.shelf import polymer_key
 from depotlab.experiment import read_formulations
+from depotlab.model.default.features import LOGGED
 from depotlab.model.protocols import CurveModel
 from depotlab.tables.headers.header import header_of
 
 ALWAYS_KNOWN = ("polymer", *POLYMER_FIGURES, "method", *TIED)
+DECADE = 10
 
 
 @dataclass(frozen=True)
 class Dial:
-    """A setting that takes any value in a range. Positive ranges are taken in logs."""
+    """A setting that takes any value in a range."""
 
     name: str
     low: float
     high: float
 
+    @property
+    def is_logged(self) -> bool:
+        """Where the model takes logs, or the range spans more than a decade. Otherwise its zero must not matter."""
+        return self.low > 0 and (self.name in LOGGED or self.high > DECADE * self.low)
+
     def columns_at(self, positions: Floats) -> dict[str, Any]:
         """Nobody weighs or sets a stirrer to four digits, so values are rounded to about a thirtieth of the range."""
-        if self.low > 0:
+        if self.is_logged:
             values = self.low * (self.high / self.low) ** positions
             steps = values * np.log(self.high / self.low) / 30
         else:
@@ -45,7 +52,7 @@ class Dial:
     def positions_of(self, recipes: pd.DataFrame) -> Floats:
         """NaN where a recipe does not say. A value out of range is taken at the nearer end."""
         values = numbers_of(recipes, self.name).clip(self.low, self.high)
-        if self.low > 0:
+        if self.is_logged:
             return np.asarray(np.log(values / self.low) / np.log(self.high / self.low))
         return np.asarray((values - self.low) / (self.high - self.low))
 

@@ -32,6 +32,8 @@ class Proposal:
         """In plain values. The predictions are kept themselves, so that they outlive their model."""
         design = self.design
         prediction = self.design.prediction
+        # With the days that it shows, so that those read back exactly.
+        grid_days = np.union1d(prediction.spread.grid_days, prediction.times_days)
         about = {
             name: getattr(self, name) for name in ("made_on", "brief_name", "brief", "model_name", "seed", "version")
         }
@@ -46,8 +48,8 @@ class Proposal:
             "advice": columns_of(design.batches),
             "notes": design.notes,
             "times_days": prediction.times_days.tolist(),
-            "grid_days": prediction.spread.grid_days.tolist(),
-            "quantiles_pct": prediction.spread.quantiles_pct.tolist(),
+            "grid_days": grid_days.tolist(),
+            "quantiles_pct": prediction.spread.quantiles_at(grid_days).tolist(),
             "evidence": [asdict(item) for item in prediction.evidence],
             "outcomes": columns_of(prediction.outcomes),
             "curves_beside": list(prediction.measured),
