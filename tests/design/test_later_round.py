@@ -15,13 +15,22 @@ def test_no_two_picks_are_as_good_as_one_recipe(examples, recipes, measured, see
         assert first.polymer != second.polymer or max(ratio_share, size_share) >= 0.1
 
 
-def test_a_repeat_is_likely_to_pass_again_or_says_what_it_assumes(examples, recipes, measured):
+def test_a_repeat_is_likely_to_pass_again_with_or_without_an_end_cap(examples, recipes, measured):
     stated = depotlab.design_batches(examples / "brief.toml", recipes.assign(end_cap="acid"), measured)
     assert stated.to_frame().pass_probability[stated.reasons.index("Repeats RIS-02, which passed")] > 0.7
     assert "no end cap" not in repr(stated)
     unstated = depotlab.design_batches(examples / "brief.toml", recipes, measured)
-    assert "Repeats RIS-02, which passed, but only if its unstated end cap was acid" in unstated.reasons
-    assert "no end cap" in repr(unstated)
+    repeat = unstated.to_frame().iloc[unstated.reasons.index("Repeats RIS-02, which passed")]
+    assert repeat[["polymer", "end_cap"]].isna().all()
+    assert repeat.pass_probability > 0.7
+    assert "End cap" in unstated.summary().tables["Make these next"]
+
+
+def test_a_space_around_a_batch_keeps_its_end_cap_unstated(examples, recipes, measured):
+    axes = ["drug_polymer_ratio", "particle_size_um"]
+    space = depotlab.design_space(examples / "brief.toml", recipes, measured, axes, around="RIS-02")
+    assert space.chosen_chance > 0.7
+    assert space.ranges.setting.tolist() == axes
 
 
 def test_a_range_of_grades_is_given_by_name(examples, recipes, measured):

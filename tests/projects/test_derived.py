@@ -102,7 +102,9 @@ def test_a_round_keeps_its_settings_and_its_proposal_the_aims(model, example, is
     names = proposal.design.recipes.formulation
     stored = after.experiment.only(names).batches.dropna(axis=1, how="all")
     assert set(stored.status) == {"planned"}
-    assert {"loading_pct", "encapsulation_pct", "lactide_pct", "smiles", "drug_mw"}.isdisjoint(stored)
+    assert {"loading_pct", "encapsulation_pct", "smiles", "drug_mw"}.isdisjoint(stored)
+    # A repeat of a batch that names no grade has only its polymer's figures.
+    assert stored.reindex(columns=["polymer", "lactide_pct"]).count(axis=1).eq(1).all()
     assert ("particle_size_um" in stored) == is_size_set
     assert after.figures.polymer_mw_kda.tail(len(names)).tolist() == proposal.design.recipes.polymer_mw_kda.tolist()
     assert all(after.experiment.role_of(key) == column.role for key, column in project.experiment.columns.items())

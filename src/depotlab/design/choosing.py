@@ -15,16 +15,32 @@ from depotlab.design.draws import TargetDraws
 BLUR_SD = 0.1
 # The second widens all limits alike, where need be, until the best recipe passes this often.
 LEAST_CHANCE = 0.05
+RANKING_BLUR_SD = 0.2
+
+
+def promise(draws: TargetDraws) -> Floats:
+    """For ranking many recipes on few draws: the log chance of passing, were the demands independent.
+
+    Few draws may meet all the demands at once, but each demand's own chance is steady.
+    """
+    scaled = _scaled_misses(draws) / RANKING_BLUR_SD
+    least = np.maximum(scaled.min(axis=1), 0)
+    # In this form, a remote chance does not round to 0.
+    chances = (1 / (np.exp(-least[:, None]) + np.exp(np.minimum(scaled - least[:, None], 80)))).mean(axis=1)
+    return np.asarray((np.log(chances) - least).sum(axis=1) + np.log(draws.made.mean(axis=1) + 1e-9))
 
 
 def soft_passes(draws: TargetDraws) -> Floats:
     """(recipe, draw): near 1 for a pass, and near 0 for a failure."""
-    # Demands have different units, so each is measured in its own usual standard deviation.
-    misses = np.nan_to_num(draws.misses, nan=-1e9)
-    sds = np.maximum(np.median(misses.std(axis=1), axis=0), 1e-3)
-    worst = (misses / sds).max(axis=2)
+    worst = _scaled_misses(draws).max(axis=2)
     slack = max(np.quantile(worst, LEAST_CHANCE, axis=1).min(), 0)
     return np.asarray(draws.made / (1 + np.exp(np.minimum((worst - slack) / BLUR_SD, 80))))
+
+
+def _scaled_misses(draws: TargetDraws) -> Floats:
+    """Demands have different units, so each is measured in its own usual standard deviation."""
+    misses = np.nan_to_num(draws.misses, nan=-1e9)
+    return np.asarray(misses / np.maximum(np.median(misses.std(axis=1), axis=0), 1e-3))
 
 
 def choose_round(passes: Floats, count: int, taken: Sequence[int] = (), are_alike: Bools | None = None) -> list[int]:

@@ -15,8 +15,7 @@ from depotlab.design.programme import Programme
 from depotlab.design.search import Found
 from depotlab.design.target import Target
 
-JOINT_DRAWS = 1_000
-OFFERED = 150
+JOINT_DRAWS = 600
 MAX_UNDER_WAY = 100
 MAX_REPEATS_TRIED = 10
 LEAST_STEP = 0.1

@@ -1,22 +1,21 @@
 """Finding the recipes that are likeliest to pass."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from depotlab.core.arrays import Floats, Ints
-from depotlab.design.choosing import soft_passes
+from depotlab.design.choosing import promise
 from depotlab.design.draws import TargetDraws
 from depotlab.design.programme import Programme
 
-RANDOM_RECIPES = 700
-PARENTS, CHILDREN = 25, 300
+RANDOM_RECIPES = 600
+PARENTS, CHILDREN = 25, 200
 STEPS = (0.2, 0.1)
 """How far each generation strays from its parents, in ranges of a setting."""
-RANKING_DRAWS = 100
-KEPT_FROM_EACH = 50
+RANKING_DRAWS = 40
+KEPT_FROM_EACH = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,14 +49,9 @@ class Found:
         )
         return both.take(np.flatnonzero(~recipes.duplicated()))
 
-    @cached_property
-    def ranking_chances(self) -> Floats:
-        """Each recipe's chance of passing, or of coming near where all chances are remote."""
-        return np.asarray(soft_passes(self.draws).mean(axis=1))
-
     def best(self, count: int) -> "Found":
         """The most promising, best first."""
-        return self.take(np.argsort(-self.ranking_chances, kind="stable")[:count])
+        return self.take(np.argsort(-promise(self.draws), kind="stable")[:count])
 
 
 def sampled_recipes(programme: Programme, seed: int) -> tuple[Found, list[str]]:

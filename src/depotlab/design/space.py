@@ -208,8 +208,9 @@ def _chosen_recipe(programme: Programme, around: str | None, axes: Sequence[str]
             else candidates.nearest_to(batch)
         )
     found = shortlist(programme, sampled_recipes(programme, seed)[0], seed)
-    best = _chances(programme, found.recipes, seed) + 1e-6 * found.ranking_chances
-    return found.recipes.iloc[[int(best.argmax())]].reset_index(drop=True)
+    # The most promising come first, and so win where all chances are 0.
+    recipes = found.best(len(found.recipes)).recipes
+    return recipes.iloc[[int(_chances(programme, recipes, seed).argmax())]].reset_index(drop=True)
 
 
 def _chances(programme: Programme, recipes: pd.DataFrame, seed: int) -> Floats:
