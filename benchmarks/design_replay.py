@@ -20,7 +20,7 @@ from depotlab.core.formulations import OUTCOMES
 from depotlab.core.learning.folds import group_folds, splits_of
 from depotlab.design import Target, Window
 from depotlab.design.choosing import choose_round, soft_passes
-from depotlab.design.draws import Outlook
+from depotlab.design.draws import TargetDraws
 from depotlab.design.running import advise
 from depotlab.experiment import Experiment
 from depotlab.experiment.observations import Observations
@@ -43,17 +43,14 @@ def has_passed(target, curve):
     return not (target.misses(curve.at(target.days)) > 0).any()
 
 
-def outlook_of(target, spread):
-    return Outlook(target, spread, np.empty((len(spread), 0, 3)))
-
-
 def chance_of(target, spread):
-    return (target.misses(outlook_of(target, spread).figures_apart(DRAWS, 0)) <= 0).all(axis=2).mean()
+    return TargetDraws.of(target, spread, DRAWS, 0).chances[0]
 
 
 def spread_given(model, study, curves):
+    """Every batch's size and encapsulation count as known, as they do for the Gaussian process."""
     experiment = Experiment.of(study.recipes, release_table(filter(None, curves)))
-    return model.predict_observed(Observations.of(experiment), [1]).spread
+    return model.posterior(Observations.of(experiment))
 
 
 def our_search(model, study, target, passes):
@@ -62,8 +59,8 @@ def our_search(model, study, target, passes):
     while not passes[made].any():
         left = np.setdiff1d(range(len(study)), made)
         spread = spread_given(model, study, [study.curves[row] for row in made])
-        figures = outlook_of(target, spread.take(left)).figures_apart(DRAWS, 0)
-        made.append(left[choose_round(soft_passes(target.misses(figures)), 1)[0]])
+        draws = TargetDraws.of(target, spread.take(left), DRAWS, 0, same_scatter=True)
+        made.append(left[choose_round(soft_passes(draws), 1)[0]])
     return len(made)
 
 
@@ -100,7 +97,7 @@ def replay(model, study, searches, stops, rng):
         )
         for row, seen in enumerate(early):
             if seen and target.days.max() > STOP_DAY:
-                advice, days = advise(outlook_of(target, running.take([row])), seen), study.curves[row].time_days[-1]
+                advice, days = advise(target, running.take([row]), seen), study.curves[row].time_days[-1]
                 is_stopped = advice.advice in ("stop", "failed")
                 stops.append(
                     (advice.pass_probability, passes[row], is_stopped, is_stopped * (days - seen.time_days[-1]), days)
@@ -148,7 +145,7 @@ def main(arguments=()):
     data = read_training_set(DATA / "bao2025" / "formulations.csv", DATA / "bao2025" / "release.csv")
     studies, searches, chances, stops, rng = data.groups("study"), [], [], [], np.random.default_rng(seeds)
     for kept, hidden in (split for seed in seeds for split in splits_of(group_folds(studies, 10, seed))):
-        model = Model.fit(data.take(kept))
+        model = Model.fit(data.take(kept), scores=())
         for number in np.unique(studies[hidden]):
             study = data.take(rng.permutation(np.flatnonzero(studies == number)))
             chances += stated_chances(model, study, data, rng) if len(study) > 3 else []

@@ -35,7 +35,7 @@ def test_a_space_around_a_batch_keeps_its_end_cap_unstated(examples, recipes, me
 
 def test_a_range_of_grades_is_given_by_name(examples, recipes, measured):
     space = depotlab.design_space(
-        examples / "brief.toml", recipes, measured, ["polymer", "particle_size_um"], level=0.5
+        examples / "brief.toml", recipes, measured, ["polymer", "particle_size_um"], level=0.25
     )
     grades = space.ranges.iloc[0]
     assert grades.lower != grades.upper

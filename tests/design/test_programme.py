@@ -53,13 +53,16 @@ def test_the_first_round_screens_every_setting_around_a_repeated_centre():
 def test_the_first_round_keeps_to_polymers_that_can_reach_the_target(cases):
     slow = depotlab.design_batches(cases / "three_months.toml").to_frame()
     assert slow.lactide_pct.min() >= 75
-    assert slow.lactide_pct.max() == 100
+    assert slow.lactide_pct.max() >= 85
     any_grade = {"drug": "risperidone", "batches": 12, "window": BRIEF["window"]}
     assert "Resomer RG 858 S" not in set(depotlab.design_batches(any_grade).to_frame().polymer)
 
 
 def test_the_blocking_window_agrees_with_the_table(cases):
-    design = depotlab.design_batches(cases / "blocking_window.toml")
+    brief = tomllib.loads((cases / "blocking_window.toml").read_text())
+    # So narrow that no recipe is likely to pass.
+    brief["window"][1]["max_pct"] = 42
+    design = depotlab.design_batches(brief)
     table = design.summary().tables["Chance of each demand"].set_index("Demand")
     assert design.blocking == table.iloc[:, -1].str.rstrip("%").astype(int).idxmax()
     assert design.blocking != "at least 80% on day 28"

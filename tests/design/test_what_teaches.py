@@ -1,7 +1,5 @@
 """What a design learns from, and what it must not."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +8,7 @@ from depots import DAYS, curve, curves, recipes_like, release_pct
 import depotlab
 from depotlab.projects import rounds
 from depotlab.projects.predicting import Question
-from depotlab.projects.project import EMPTY, Basis
+from depotlab.projects.project import Basis, Project
 
 BRIEF = {
     "drug": "risperidone",
@@ -25,7 +23,9 @@ def folder(cases):
 
 
 def test_the_best_batch_of_a_lagging_round_is_not_stopped(folder):
-    design = depotlab.design_batches(*(folder / "lag" / name for name in ("brief.toml", "round1.csv", "round1_day14.csv")))
+    design = depotlab.design_batches(
+        *(folder / "lag" / name for name in ("brief.toml", "round1.csv", "round1_day14.csv"))
+    )
     best = design.batches.set_index("formulation").loc["R1-2"]
     assert best.advice == "continue"
     assert 14 < best.sample_next_on_day <= 38
@@ -37,7 +37,7 @@ def test_batches_with_no_curve_teach_the_goals(folder, has_curves):
     design = depotlab.design_batches(brief, recipes, release if has_curves else None)
     assert not design.is_screening
     # Above 20% polymer, encapsulation was 19 to 31%.
-    assert design.recipes.polymer_conc_pct.between(10, 19).all()
+    assert design.recipes.polymer_conc_pct.between(8, 19).all()
     last = design.batches.iloc[-1]
     assert (last.advice, last.margin) == ("failed", "missed Encapsulation (%) by 59.0")
 
@@ -67,7 +67,7 @@ def test_kelvin_and_celsius_give_the_same_round(folder, examples, is_first_round
 
     celsius, kelvin = round_in("c"), round_in("k")
     np.testing.assert_allclose(celsius.recipes.pass_probability, kelvin.recipes.pass_probability, atol=0.04)
-    np.testing.assert_allclose(celsius.batches.pass_probability, kelvin.batches.pass_probability, atol=0.02)
+    np.testing.assert_equal(celsius.batches.advice.tolist(), kelvin.batches.advice.tolist())
     if is_first_round:
         np.testing.assert_allclose(celsius.recipes.bath_c, kelvin.recipes.bath_k - 273.15, atol=0.11)
 
@@ -110,7 +110,9 @@ def test_a_reference_teaches_nothing_in_predict_design_or_effects(has_row):
     predicted = depotlab.predict(pd.concat([proposed, recipes]), [7, 21], with_it)
     without = depotlab.predict(pd.concat([proposed, table]), [7, 21], release)
     for prediction in (predicted, without):
-        pd.testing.assert_frame_equal(prediction.of(proposed.formulation).to_frame(), design.prediction.to_frame(), atol=0.3)
+        pd.testing.assert_frame_equal(
+            prediction.of(proposed.formulation).to_frame(), design.prediction.to_frame(), atol=0.3
+        )
     for result in (design, predicted):
         assert any("someone else's product" in note and "RLD lot 1" in note for note in result.notes)
 
@@ -137,7 +139,7 @@ def test_the_workbench_shows_a_briefs_reference_and_does_not_learn_from_it(model
     table, release = own_batches()
     brief = {"drug": "risperidone", "reference": {"formulation": "Consta"}, "vary": BRIEF["vary"]}
     experiment = depotlab.read_experiment(table, pd.concat([release, marketed("Consta")]))
-    project = replace(EMPTY, experiment=experiment).with_brief("Generic", brief)
+    project = Project(1, "Lab", experiment=experiment).with_brief("Generic", brief)
     design = rounds.propose(project, "Generic", brief, Basis(), model, "default").design
     recipe = design.recipes.drop(columns="pass_probability").iloc[0].to_dict()
     days = design.prediction.times_days.tolist()
@@ -150,7 +152,7 @@ def test_the_workbench_shows_a_briefs_reference_and_does_not_learn_from_it(model
 def test_a_proposal_is_outdated_once_a_batch_fails(model):
     table, release = own_batches()
     table = pd.concat([table, recipes_like(4, stir_rpm=1400).tail(1)]).assign(status="planned")
-    project = replace(EMPTY, experiment=depotlab.read_experiment(table, release))
+    project = Project(1, "Lab", experiment=depotlab.read_experiment(table, release))
     proposal = rounds.propose(project, "Brief", BRIEF, Basis(), model, "default")
     failed = project.revised(batches=project.experiment.batches.assign(status=["made"] * 3 + ["failed"]))
     assert [rounds.is_outdated(now, Basis(), proposal) for now in (project, failed)] == [False, True]

@@ -132,7 +132,7 @@ def design_batches(
     Args:
         brief: A TOML file, or what one would hold: the drug, the target, any goals, and what may vary.
         formulations: The recipes of the laboratory's batches, with whatever was measured on them.
-        measured: Their release, finished or running. With none, the round is a screening design.
+        measured: Their release, finished or running. With nothing measured at all, the round is a screening design.
         model: A model or its file; by default the shipped one.
         seed: Fixes the candidates, the draws and the run order.
         reserved_names: Names that no proposed batch may get, beyond those in the tables.

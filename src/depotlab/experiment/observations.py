@@ -55,9 +55,8 @@ class Observations:
         own = _without(experiment, lots)
         if not asked_lots:
             return cls._of_all(own)._noting(lots)
-        both = cls._of_all(
-            replace(_without(experiment, set(lots) - asked_lots), columns=experiment.columns | own.columns)
-        )
+        with_asked = _without(experiment, set(lots) - asked_lots)
+        both = cls._of_all(replace(with_asked, columns={**experiment.columns, **own.columns}))
         batches = pd.Series([both.curves[name].batch if name in both.curves else name for name in both.names])
         studies = both.table.reindex(columns=["study"])["study"].astype(object)
         return both.with_table(both.table.assign(study=studies.mask(batches.isin(lots), batches)))._noting(lots)
