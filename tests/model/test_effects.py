@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from depots import curves, recipes_like
+from depots import DAYS, curves, recipes_like
 from scipy import stats
 
 import depotlab
@@ -17,14 +17,14 @@ def test_with_rows_to_spare_the_interval_is_students():
     response = 3 * setting + rng.normal(0, 0.7, 14)
     line = stats.linregress(setting, response)
     expected = line.slope + line.stderr * stats.t(12).ppf([0.05, 0.5, 0.95])
-    np.testing.assert_allclose(slope_intervals(setting[:, None], response)[:, 0], expected, rtol=0.05)
+    np.testing.assert_allclose(slope_intervals(setting[:, None], response[:, None])[:, 0], expected, rtol=0.05)
 
 
 def test_intervals_hold_even_with_more_settings_than_batches():
     rng, held = np.random.default_rng(0), []
     for _ in range(60):
         settings, slopes = rng.uniform(-0.5, 0.5, (6, 8)), rng.normal(0, 1, 8)
-        lower, _, upper = slope_intervals(settings, settings @ slopes + rng.normal(0, 0.1, 6))
+        lower, _, upper = slope_intervals(settings, (settings @ slopes + rng.normal(0, 0.1, 6))[:, None])
         held += list((lower < slopes) & (slopes < upper))
     assert np.mean(held) > 0.88
 
@@ -82,3 +82,41 @@ def test_an_empty_setting_is_named_with_its_batch():
     table = recipes_like(6, stir_rpm=[500, 700, np.nan, 1100, 1300, 1500])
     found = depotlab.effects(table, curves(table.formulation, np.arange(10, 16), np.full(6, 20)))
     assert [note for note in found.notes if f"is empty for {table.formulation[2]}," in note]
+
+
+def test_responses_that_are_not_known_exactly_widen_the_interval():
+    rng = np.random.default_rng(0)
+    setting = np.repeat([-0.5, 0.5], 6)
+    known = rng.normal(0, 0.1, (12, 1))
+    shared_error = np.outer(setting > 0, stats.norm.ppf((np.arange(200) + 0.5) / 200))
+    np.testing.assert_allclose(slope_intervals(setting[:, None], known + shared_error)[:, 0], [-1.6, 0, 1.6], atol=0.15)
+
+
+def test_a_setting_that_only_running_batches_have_gets_no_effect_from_their_forecast():
+    stirring, heavy = np.array(list(product([0, 1], repeat=2)) * 3).T
+    is_running = np.arange(12) >= 8
+    table = recipes_like(12, stir_rpm=600 + 800 * stirring, solvent=np.where(is_running, "EtOAc", "DCM"))
+    table["polymer"] = np.where(heavy, "RG 504 H", "RG 503 H")
+    release = curves(table.formulation, 8 + 6 * stirring, 15 + 5 * heavy)
+    release = release[release.formulation.isin(table.formulation[~is_running]) | (release.time_days <= DAYS[4])]
+    found = depotlab.effects(table, release).to_frame().set_index(["response", "factor"])
+    solvent = found.xs("solvent", level="factor")
+    assert ((solvent.lower < 0) & (solvent.upper > 0)).all()
+    assert abs(solvent.effect["t80_days"]) < 5
+    assert found.lower["t50_days", "polymer_mw_kda"] > 0
+    assert found.lower["burst_pct", "stir_rpm"] > 0
+
+
+def test_outcomes_come_from_every_batch_that_has_them_with_or_without_release():
+    stirring, idle = np.array(list(product([0, 1], repeat=2)) * 2).T
+    noise = np.random.default_rng(0).normal(0, 0.5, 8)
+    table = recipes_like(8, stir_rpm=500 + 1000 * stirring, pva_pct=1 + idle, yield_pct=80 - 10 * stirring + noise)
+    aimed = recipes_like(9, stir_rpm=1500, pva_pct=1, yield_pct=99, status="planned").tail(1)
+    table = pd.concat([table, aimed])
+    alone = depotlab.effects(table)
+    assert alone.batch_count == 8
+    assert alone.to_frame().set_index("factor").effect["stir_rpm"] == pytest.approx(-10, abs=1)
+    assert "lowers" in alone.summary().lead
+
+    some = depotlab.effects(table, curves(table.formulation[:4], 10 + 5 * stirring[:4])).to_frame()
+    pd.testing.assert_frame_equal(some[some.response == "yield_pct"].reset_index(drop=True), alone.to_frame())

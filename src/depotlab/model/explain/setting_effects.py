@@ -8,22 +8,25 @@ import pandas as pd
 
 from depotlab.core.arrays import Floats
 from depotlab.core.columns import Role, numbers_of
+from depotlab.core.curves import days_to_reach
 from depotlab.core.errors import InputError, unknown_choice
 from depotlab.core.formulations import DESCRIPTORS, label_of
 from depotlab.core.mass_balance import RATIO
 from depotlab.core.result import Result, Summary, cell_text, listed
+from depotlab.core.spread import DRAWS
 from depotlab.experiment import Data, Experiment, experiment_of
 from depotlab.experiment.forms import DosageForm
 from depotlab.experiment.observations import Observations
-from depotlab.experiment.training_set import release_table
+from depotlab.experiment.statuses import Status
 from depotlab.model.explain.confounding import Contrast, confounded_sets, confounding_note, contrasts_of
-from depotlab.model.forecast import forecast
+from depotlab.model.kinds import curve_model, model_for
 from depotlab.model.linear_model import slope_intervals
 
 MIN_BATCHES, MAX_BATCHES, MAX_CONTRASTS = 4, 5_000, 200
 RESPONSE_LABELS = {"burst_pct": "Day-1 burst (%)", "t50_days": "t50 (days)", "t80_days": "t80 (days)"}
 # A response that spans this ratio or more is analysed in logs, where effects multiply.
 LOG_RATIO = 2
+BURST_DAY = 1.0
 
 
 def response_label(name: str) -> str:
@@ -51,6 +54,7 @@ class Effects(Result):
     def summary(self) -> Summary:
         tables = {}
         findings = []
+        has_release = self.table["response"].isin(RESPONSE_LABELS).any()
         for response, rows in self.table.groupby("response", sort=False):
             rows = rows.iloc[np.argsort(-rows["effect"].abs().to_numpy(), kind="stable")]
             is_clear = (rows["lower"] > 0) | (rows["upper"] < 0)
@@ -63,10 +67,11 @@ class Effects(Result):
                     "Clear": is_clear,
                 }
             )
-            if response in RESPONSE_LABELS and is_clear.any():
+            if (response in RESPONSE_LABELS or not has_release) and is_clear.any():
                 top = rows[is_clear].iloc[0]
                 findings.append(_finding(str(response), self.form.label(top["factor"]), top["change"], top["effect"]))
-        lead = f"In these {self.batch_count} batches, no setting has a clear effect on release yet."
+        subject = "release" if has_release else "an outcome"
+        lead = f"In these {self.batch_count} batches, no setting has a clear effect on {subject} yet."
         if findings:
             lead = f"These are the largest clear effects in {self.batch_count} batches. {' '.join(findings)}"
         return Summary("What each setting does", lead, tables, self.notes)
@@ -76,6 +81,8 @@ def _finding(response: str, setting: str, change: str, effect: float) -> str:
     size = cell_text(abs(effect))
     if response == "burst_pct":
         outcome = f"{'raises' if effect > 0 else 'lowers'} the day-1 burst by {size} points"
+    elif response not in RESPONSE_LABELS:
+        outcome = f"{'raises' if effect > 0 else 'lowers'} {label_of(response)} by {size}"
     else:
         outcome = f"{'lengthens' if effect > 0 else 'shortens'} {response.removesuffix('_days')} by {size} days"
     return f"{setting} from {change} {outcome}."
@@ -96,7 +103,7 @@ def effects(
 
     Args:
         formulations: The batches' recipes, with whatever was measured on them.
-        release: Their release. A batch that has not reached a level yet is taken at its forecast.
+        release: Their release, if any. Where a batch has not reached a level yet, the intervals allow for its forecast.
         outcomes: Columns that are measured on a batch, beyond those that are known by name, such as size.
         use: Columns to take as settings although they look like outcomes or records.
 
@@ -113,12 +120,18 @@ def effects(
         True
     """
     experiment = experiment_of(formulations, release, are_running=True).learning_from(use)
+    named = [key for key in outcomes if key in experiment.columns and Role.OUTCOME in experiment.possible_roles(key)]
+    experiment = experiment.with_roles(dict.fromkeys(named, Role.OUTCOME))
     observations = Observations.of_own_batches(experiment)
     recipes = observations.recipes
-    batches = recipes[recipes["formulation"].isin(observations.curves)].reset_index(drop=True)
+    # A planned batch's outcomes are only its aims.
+    was_tried = recipes["formulation"].map(observations.statuses) != Status.PLANNED
+    has_outcome = recipes[observations.keys(Role.OUTCOME)].notna().any(axis=1) & was_tried
+    batches = recipes[recipes["formulation"].isin(observations.curves) | has_outcome].reset_index(drop=True)
     if not MIN_BATCHES <= len(batches) <= MAX_BATCHES:
         raise InputError(
-            f"{len(batches):,} batches have a recipe and a curve, expected {MIN_BATCHES} to {MAX_BATCHES:,}."
+            f"{len(batches):,} batches have a recipe and a curve or a measured outcome, expected {MIN_BATCHES} to "
+            f"{MAX_BATCHES:,}."
         )
     factors, outcome_names = _sorted_columns(experiment, observations, batches, outcomes, use)
     contrasts = contrasts_of(batches, factors)
@@ -127,21 +140,20 @@ def effects(
     if len(contrasts) > MAX_CONTRASTS:
         raise InputError(f"There are {len(contrasts):,} effects to estimate, and the limit is {MAX_CONTRASTS}.")
 
-    responses, notes = _release_responses(batches["formulation"].tolist(), observations)
-    responses |= {name: numbers_of(batches, name) for name in outcome_names}
-    tables = [_effects_on(name, values, contrasts) for name, values in responses.items() if _can_be_analysed(values)]
-    if not tables:
+    responses, notes = _release_responses(batches["formulation"], observations)
+    responses |= {name: numbers_of(batches, name)[:, None] for name in outcome_names}
+    analyses = [_Analysis.of(name, draws, batches, factors) for name, draws in responses.items()]
+    left_out = [response_label(analysis.response) for analysis in analyses if not analysis.is_possible]
+    analyses = [analysis for analysis in analyses if analysis.is_possible]
+    if not analyses:
         raise InputError("These batches do not differ in burst, t50, t80 or any outcome, so no setting has an effect.")
-    left_out = [response_label(name) for name, values in responses.items() if not _can_be_analysed(values)]
     if left_out:
         notes.append(f"Not analysed, as too few batches have it or all are alike in it: {listed(left_out, 12)}.")
 
-    confounded = confounded_sets(contrasts)
+    sets = dict.fromkeys(tuple(names) for analysis in analyses for names in confounded_sets(analysis.contrasts))
+    confounded = [list(names) for names in sets]
     notes = [*observations.notes_without_further_curves, *map(confounding_note, confounded), *notes]
-    if len(contrasts) >= len(batches) - 1:
-        notes.insert(
-            0, f"{len(batches)} batches are too few to separate {len(contrasts)} effects, so all are in doubt."
-        )
+    notes = [*_too_few_notes(analyses), *notes]
     constant = [label_of(name) for name in factors if batches[name].nunique() == 1 and name not in DESCRIPTORS]
     if constant:
         notes.append(f"Constant in these batches, so their effect is unknown: {listed(constant, 12)}.")
@@ -151,7 +163,8 @@ def effects(
             notes.append(f"{label_of(name)} is empty for {listed(without)}, so it counts there as the others' average.")
     if observations.recipeless:
         notes.append(f"Measured with no recipe, and left out: {listed(observations.recipeless)}.")
-    return Effects(pd.concat(tables, ignore_index=True), confounded, len(batches), tuple(notes), experiment.form)
+    table = pd.concat([analysis.effects() for analysis in analyses], ignore_index=True)
+    return Effects(table, confounded, len(batches), tuple(notes), experiment.form)
 
 
 def _sorted_columns(
@@ -188,39 +201,92 @@ def _sorted_columns(
     return factors, measured
 
 
-def _release_responses(names: Sequence[str], observations: Observations) -> tuple[dict[str, Floats], list[str]]:
-    curves = [observations.curves[name] for name in names]
-    prediction = forecast(Experiment.of(release=release_table(curves)))
-    responses: dict[str, Floats] = {"burst_pct": prediction.spread.band([1.0])[1][:, 0].astype(float)}
+def _release_responses(names: "pd.Series[str]", observations: Observations) -> tuple[dict[str, Floats], list[str]]:
+    """Joint draws (batch, draw) of burst, t50 and t80, and notes. They are NaN for a batch with no curve.
+
+    A figure that lies between a batch's points is taken as measured, as its assay noise shows in the residuals.
+    """
+    has_curve = names.isin(observations.curves).to_numpy()
+    if not has_curve.any():
+        return {}, []
+    model = curve_model(model_for(None, observations.recipes))
+    prediction = model.predict_observed(observations, [BURST_DAY]).of(names[has_curve])
+    spread = prediction.spread
     notes = [note for note in prediction.notes if note.startswith(("Set aside", "Measured release falls"))]
-    last_days = np.array([curve.time_days[-1] for curve in curves])
+    sampled_days = [prediction.measured[name].time_days for name in prediction.names]
+    first_days, last_days = np.array([days[days > 0][[0, -1]] for days in sampled_days]).T
+
+    responses = {name: np.full((len(names), DRAWS), np.nan) for name in RESPONSE_LABELS}
+    is_sampled = (first_days <= BURST_DAY) & (last_days >= BURST_DAY)
+    drawn_pct = spread.sample(DRAWS, [BURST_DAY])[..., 0]
+    responses["burst_pct"][has_curve] = np.where(is_sampled[:, None], spread.band([BURST_DAY])[1], drawn_pct)
     for level_pct in (50, 80):
-        days = prediction.spread.days_to_reach(level_pct)[:, 1]
-        is_forecast = days > last_days
+        middle_days = spread.days_to_reach(level_pct)[:, 1]
+        is_forecast = middle_days > last_days
         # Leaving the slow batches out would hide what slows them, but mostly forecast times would show only the model.
-        is_usable = np.isfinite(days) & (is_forecast.mean() <= 0.5)
-        responses[f"t{level_pct}_days"] = np.where(is_usable, days, np.nan)
-        if is_usable.any() and is_forecast.any():
-            late = listed(np.array(names)[is_forecast])
-            notes.append(f"{late} did not reach {level_pct}%. Its time is a forecast, or left out if that never does.")
+        if is_forecast.mean() > 0.5:
+            continue
+        days = np.repeat(middle_days[:, None], DRAWS, axis=1)
+        if is_forecast.any():
+            curves_pct = spread.take(np.flatnonzero(is_forecast)).sample(DRAWS)
+            drawn_days = days_to_reach(level_pct, spread.grid_days, curves_pct)
+            days[is_forecast] = drawn_days.clip(last_days[is_forecast, None], spread.grid_days[-1])
+            late = listed(np.array(prediction.names)[is_forecast])
+            notes.append(f"{late} did not reach {level_pct}%. That time is a forecast, and the intervals allow for it.")
+        responses[f"t{level_pct}_days"][has_curve] = days
     return responses, notes
 
 
-def _can_be_analysed(values: Floats) -> bool:
-    given = values[~np.isnan(values)]
-    return len(given) >= MIN_BATCHES and bool(np.ptp(given) > 1e-6 * np.abs(given).max())
+@dataclass(frozen=True, eq=False)
+class _Analysis:
+    """One response, in the batches that have it."""
+
+    response: str
+    draws: Floats
+    """(batch, draw)"""
+    contrasts: Sequence[Contrast]
+
+    @classmethod
+    def of(cls, response: str, draws: Floats, batches: pd.DataFrame, factors: Sequence[str]) -> "_Analysis":
+        has_it = ~np.isnan(draws[:, 0])
+        return cls(response, draws[has_it], contrasts_of(batches[has_it], factors) if has_it.any() else [])
+
+    @property
+    def is_possible(self) -> bool:
+        if len(self.draws) < MIN_BATCHES or not self.contrasts:
+            return False
+        return bool(np.ptp(self.draws, axis=0).max() > 1e-6 * np.abs(self.draws).max())
+
+    def effects(self) -> pd.DataFrame:
+        inputs = np.array([contrast.coded for contrast in self.contrasts]).T
+        middles = np.median(self.draws, axis=1)
+        if 0 < LOG_RATIO * middles.min() <= middles.max():
+            # A draw of a small burst can be 0.
+            log_slopes = slope_intervals(inputs, np.log(np.maximum(self.draws, middles.min() / 10)))
+            # The same factor as a difference, for a batch that is otherwise in the middle.
+            slopes = 2 * np.exp(np.log(middles).mean()) * np.sinh(log_slopes / 2)
+        else:
+            slopes = slope_intervals(inputs, self.draws)
+        lower, effect, upper = slopes
+        return pd.DataFrame(
+            {
+                "response": self.response,
+                "factor": [contrast.factor for contrast in self.contrasts],
+                "effect": effect,
+                "lower": lower,
+                "upper": upper,
+                "change": [contrast.change for contrast in self.contrasts],
+            }
+        )
 
 
-def _effects_on(response: str, values: Floats, contrasts: Sequence[Contrast]) -> pd.DataFrame:
-    given = ~np.isnan(values)
-    values = values[given]
-    inputs = np.array([contrast.coded[given] for contrast in contrasts]).T
-    if 0 < LOG_RATIO * values.min() <= values.max():
-        log_slopes = slope_intervals(inputs, np.log(values))
-        # The same factor as a difference, for a batch that is otherwise in the middle.
-        slopes = 2 * np.exp(np.log(values).mean()) * np.sinh(log_slopes / 2)
-    else:
-        slopes = slope_intervals(inputs, values)
-    lower, effect, upper = slopes
-    columns = {"factor": [contrast.factor for contrast in contrasts], "effect": effect, "lower": lower, "upper": upper}
-    return pd.DataFrame({"response": response, **columns, "change": [contrast.change for contrast in contrasts]})
+def _too_few_notes(analyses: Sequence[_Analysis]) -> list[str]:
+    labels: dict[tuple[int, int], list[str]] = {}
+    for analysis in analyses:
+        if len(analysis.contrasts) >= len(analysis.draws) - 1:
+            counts = len(analysis.draws), len(analysis.contrasts)
+            labels.setdefault(counts, []).append(response_label(analysis.response))
+    return [
+        f"{batch_count} batches are too few to separate {effect_count} effects on {listed(names, 12)}."
+        for (batch_count, effect_count), names in labels.items()
+    ]
