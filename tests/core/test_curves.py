@@ -12,7 +12,7 @@ from depotlab.core.arrays import interpolate_last_axis, never_falling
 from depotlab.core.curves import checked_times, curves_of, days_to_reach
 from depotlab.core.files import check_output, write_atomically
 from depotlab.core.milestones import milestones, normalised_auc
-from depotlab.core.spread import NORMAL_SCORES, Spread
+from depotlab.core.spread import NORMAL_SCORES, Quantiles
 
 GRID = np.geomspace(0.01, 400, 200)
 
@@ -20,7 +20,7 @@ GRID = np.geomspace(0.01, 400, 200)
 def first_order(log_sd=0.4, half_life_days=10):
     """First-order release whose rate is log-normal, for which every quantile is known."""
     rates = np.log(2) / half_life_days * np.exp(log_sd * NORMAL_SCORES)
-    return Spread.from_rough(GRID, -100 * np.expm1(-rates[:, None] * GRID)[None])
+    return Quantiles.from_rough(GRID, -100 * np.expm1(-rates[:, None] * GRID)[None])
 
 
 @given(arrays(float, st.integers(2, 30), elements=st.floats(-50, 150)))

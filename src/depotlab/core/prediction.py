@@ -23,6 +23,8 @@ SUMMARISED_CURVES = 40
 TIMES_IN_A_TABLE = 6
 MAX_SUMMARISED_TIMES = 600
 OUTCOME_COLUMNS = ["formulation", "outcome", "value", "lower", "upper"]
+MADE = "made"
+"""The outcome that is the chance, from 0 to 1, that a batch can be made. It is there once some batch has failed."""
 
 
 @dataclass(frozen=True)
@@ -126,7 +128,8 @@ class Prediction(Result):
             "evidence": [item.kind for item in self.evidence[rows]],
             "held_out_mae_pct": np.array([item.held_out_mae_pct for item in self.evidence[rows]], dtype=float),
         }
-        return pd.concat([pd.DataFrame(about), milestones(self.spread.take(rows))], axis=1)
+        days = [self.measured[name].time_days if name in self.measured else np.empty(0) for name in self.names[rows]]
+        return pd.concat([pd.DataFrame(about), milestones(self.spread.take(rows), days)], axis=1)
 
     def facts(self) -> Mapping[str, object]:
         return {"milestones": self.milestones(), "outcomes": self.outcomes}
@@ -145,7 +148,7 @@ class Prediction(Result):
             "t50 (days)": _day_ranges(marks, "t50"),
             "t80 (days)": _day_ranges(marks, "t80"),
             f"Chance of at most {SLOW_LIMIT_PCT:g}% by day {SLOW_DAY:g}": marks["slow_chance"].map(chance_text),
-            "Chance of running ahead of steady release overall": marks["burst_type_chance"].map(chance_text),
+            "Chance of a burst-type profile": marks["burst_type_chance"].map(chance_text),
         }
         basis = marks[["formulation", "evidence", "held_out_mae_pct"]].round(1)
         tables = {
@@ -175,7 +178,10 @@ class Prediction(Result):
         shown = self.outcomes[self.outcomes["formulation"].isin(self.names[:SUMMARISED_CURVES])]
         cells: dict[str, dict[str, str]] = {name: {} for name in self.names[:SUMMARISED_CURVES]}
         for name, outcome, value, lower, upper in shown.itertuples(index=False):
-            cells[name][label_of(outcome)] = f"{cell_text(value)} ({cell_text(lower)} to {cell_text(upper)})"
+            if outcome == MADE:
+                cells[name]["Chance that it can be made"] = chance_text(value)
+            else:
+                cells[name][label_of(outcome)] = f"{cell_text(value)} ({cell_text(lower)} to {cell_text(upper)})"
         rows = [{"Formulation": name, **texts} for name, texts in cells.items() if texts]
         return {"Expected of the batch": pd.DataFrame(rows)} if rows else {}
 

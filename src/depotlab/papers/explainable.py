@@ -9,7 +9,7 @@ import pandas as pd
 from depotlab.core.arrays import Floats, Ints
 from depotlab.core.curves import days_to_reach
 from depotlab.core.learning.folds import group_folds, splits_of
-from depotlab.core.milestones import STUDY_END_SHARE
+from depotlab.core.milestones import STUDY_END_SHARE, final_level_pct
 from depotlab.core.spread import Spread
 from depotlab.experiment.training_set import TrainingSet
 from depotlab.model.baselines import mean_of_other_folds
@@ -150,7 +150,7 @@ def _default_outputs(spread: Spread) -> dict[Target, Floats]:
     shapes = []
     for row in range(len(spread)):
         samples = spread.take([row]).sample(SAMPLES)[0]
-        ends = days_to_reach(STUDY_END_SHARE, grid, samples / np.maximum(samples[:, -1:], 1e-9)).clip(0, grid[-1])
+        ends = days_to_reach(STUDY_END_SHARE, grid, samples / final_level_pct(grid, samples)).clip(0, grid[-1])
         early.append(np.interp(EARLY_DAYS, grid, samples.mean(axis=0)))
         shapes.append([np.interp(SHAPE_GRID * end, grid, line) for end, line in zip(ends, samples, strict=True)])
     fractions = np.array(shapes) / 100

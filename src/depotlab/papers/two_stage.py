@@ -12,7 +12,7 @@ from depotlab.core.learning.encoding import Encoder
 from depotlab.core.learning.folds import group_folds, splits_of
 from depotlab.core.learning.learner import Learner
 from depotlab.core.learning.metrics import mae, pearson_r
-from depotlab.core.milestones import SLOW_DAY, SLOW_LIMIT_PCT
+from depotlab.core.milestones import milestones
 from depotlab.core.model_file import Arrays
 from depotlab.experiment.training_set import TrainingSet
 from depotlab.model.baselines import mean_of_other_folds
@@ -199,7 +199,7 @@ def _class_rows(data: TrainingSet, folds: Ints, run: Run) -> tuple[list[Row], pd
     spread = in_row_order(default_spreads(data, splits, run), splits)
     ours = class_scores(slow[:, 0], chances[:, 0])
     baseline = class_scores(slow[:, 0], mean_of_other_folds(slow, folds)[:, 0])
-    default = class_scores(slow[:, 0], spread.chance_below(SLOW_LIMIT_PCT, SLOW_DAY))
+    default = class_scores(slow[:, 0], milestones(spread)["slow_chance"].to_numpy())
     rows = [
         Row("Logistic regression", name, printed, ours[name], baseline[name], default[name])
         for name, printed in PRINTED_CLASSES.items()

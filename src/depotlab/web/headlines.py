@@ -6,8 +6,8 @@ from math import isinf
 
 from pydantic import BaseModel
 
-from depotlab.core.prediction import Prediction
-from depotlab.core.result import Result, cell_text
+from depotlab.core.prediction import MADE, Prediction
+from depotlab.core.result import Result, cell_text, chance_text
 from depotlab.implant import ImplantPrediction
 from depotlab.projects.progress import Outturn
 
@@ -41,6 +41,11 @@ def _prediction(result: Prediction) -> Iterator[Headline]:
     yield _ranged("Day-1 burst", "%", *first[["burst_lower_pct", "burst_pct", "burst_upper_pct"]])
     for label, name in (("Half released", "t50"), ("80% released", "t80")):
         yield _ranged(label, "days", *first[[f"{name}_lower_days", f"{name}_days", f"{name}_upper_days"]])
+    outcomes = result.outcomes
+    for chance in outcomes["value"][(outcomes["outcome"] == MADE) & (outcomes["formulation"] == first["formulation"])]:
+        yield Headline(
+            label="Chance that it can be made", value=chance_text(chance), unit="", detail="from your failed batches"
+        )
     error = cell_text(round(first["held_out_mae_pct"], 0))
     unit = "points" * bool(error)
     yield Headline(label="Usual error", value=error or "untested", unit=unit, detail=first["evidence"])
