@@ -18,7 +18,7 @@ from scipy.signal import savgol_filter
 from sklearn.decomposition import PCA
 from sklearn.ensemble import ExtraTreesRegressor, VotingRegressor
 from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import ConstantKernel, DotProduct, Matern, WhiteKernel
+from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsRegressor
@@ -34,10 +34,8 @@ from depotlab.core.curves import Curve
 from depotlab.core.learning.metrics import rmse
 from depotlab.correlation.smoothing import _held, smooth_release
 from depotlab.kinetics.solver import Solver
-from depotlab.model.default.constants import Constants
 from depotlab.model.default.grid import GRID_DAYS
 from depotlab.model.extra_trees import Rules, grow_extra_trees
-from depotlab.model.gaussian_process import GaussianProcess, Hyperprior, Problem
 from depotlab.papers.kinds.macromolecule.learners import LEARNERS
 from depotlab.papers.learners.perceptrons import BATCH_ROWS, RATE
 from depotlab.papers.learners.process import Process
@@ -101,7 +99,7 @@ def kinetic_laws():
 
 
 def extra_trees():
-    trees = Constants().trees
+    trees = len(depotlab.load_model().library.forest.roots)
     for count in (20, 321):
         inputs, release_pct = batches(count + 200)
         yield _extra_trees(trees, inputs[:count], release_pct[:count], inputs[count:], release_pct[count:])
@@ -122,34 +120,6 @@ def _extra_trees(trees, inputs, release_pct, new_inputs, new_pct):
     our_pct = (shares_a_leaf / shares_a_leaf.sum(axis=1, keepdims=True)).mean(axis=2) @ release_pct
     errors = rmse(new_pct, our_pct), rmse(new_pct, theirs().predict(new_inputs))
     return Row(f"Extra trees on {len(inputs)} curves", time_call(ours), time_call(theirs), "sklearn.ensemble", errors)
-
-
-def laboratory_process():
-    for count in (8, 20):
-        inputs, release_pct = batches(count + 200)
-        yield _laboratory_process(inputs[:count], release_pct[:count], inputs[count:], release_pct[count:])
-
-
-def _laboratory_process(inputs, release_pct, new_inputs, new_pct):
-    ones = np.ones(inputs.shape[1])
-    problem = Problem(
-        inputs=inputs,
-        responses=release_pct.T,
-        expected_sd=release_pct.std(axis=0).mean(),
-        known_variances=np.zeros_like(release_pct.T),
-        line_weights=ones,
-        surface_weights=ones,
-        pooling=np.eye(len(DAYS)),
-        fixed_inputs=np.empty((len(inputs), 0)),
-    )
-    kernel = ConstantKernel(0.1) * DotProduct() + ConstantKernel() * Matern(3 * ones, nu=0.5) + WhiteKernel(0.1)
-    return compared(
-        f"Gaussian process on {len(inputs)} batches",
-        lambda: GaussianProcess(problem, Hyperprior()).predict(new_inputs).mean,
-        lambda: GaussianProcessRegressor(kernel, normalize_y=True).fit(inputs, release_pct).predict(new_inputs),
-        "sklearn.gaussian_process",
-        new_pct,
-    )
 
 
 def monotone_line():
@@ -247,7 +217,7 @@ def sensor_learners():
     )
 
 
-JOBS = (kinetic_laws, extra_trees, laboratory_process, monotone_line, plasma_spline, point_learners, sensor_learners)
+JOBS = (kinetic_laws, extra_trees, monotone_line, plasma_spline, point_learners, sensor_learners)
 
 
 def import_time(module):

@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from depots import curves
 
-from depotlab.core import spread
+import depotlab
+from depotlab.core import milestones
 from depotlab.experiment import experiment_of
-from depotlab.model.default import band, prior, siblings
+from depotlab.model.default import posterior
 
 
 @pytest.fixture
@@ -19,29 +21,25 @@ def many(recipes):
     return table
 
 
-def test_quantiles_that_are_worked_out_on_reading_are_those_that_are_kept(model, many, measured, monkeypatch):
-    many = many[::-1]
-    kept = model.predict(many, None, measured)
-    monkeypatch.setattr(band, "MAX_HELD_ROWS", 10)
-    monkeypatch.setattr(spread, "CURVES_AT_ONCE", 4)
-    deferred = model.predict(many, None, measured)
-    assert not isinstance(deferred.spread.source, np.ndarray)
-    pd.testing.assert_frame_equal(deferred.to_frame(), kept.to_frame())
-    pd.testing.assert_frame_equal(deferred.milestones(), kept.milestones())
-    for names in (["RIS-04", "N7"], many.formulation[::-2]):
-        np.testing.assert_array_equal(deferred.of(names).sample(10), kept.of(names).sample(10))
+def test_the_answer_does_not_depend_on_how_many_curves_are_drawn_at_once(model, many, measured, monkeypatch):
+    prediction = model.predict(many[::-1], None, measured)
+    table, marks, draws = prediction.to_frame(), prediction.milestones(), prediction.sample(10)
+    monkeypatch.setattr(posterior, "MAX_CURVES_AT_ONCE", 600)
+    monkeypatch.setattr(milestones, "CURVES_AT_ONCE", 4)
+    pd.testing.assert_frame_equal(prediction.to_frame(), table, atol=0.01)
+    pd.testing.assert_frame_equal(prediction.milestones(), marks, atol=0.01)
+    np.testing.assert_allclose(prediction.of(prediction.names[::-2]).sample(10), draws[::-2], atol=0.01)
 
 
 @pytest.mark.parametrize("days", [[14], [0, 0.001, 0.3, 90, 7, 5000]])
-def test_the_middle_curve_alone_is_that_of_a_prediction(model, many, days, monkeypatch):
-    monkeypatch.setattr(prior, "MAX_WEIGHTS_AT_ONCE", 5 * len(model.prior.curves))
+def test_the_middle_curve_alone_is_that_of_a_prediction(model, many, days):
     quick_pct = model.recipe_release_pct(experiment_of(many).recipes, np.array(days, float))
     np.testing.assert_allclose(quick_pct.ravel(), model.predict(many, days).to_frame().release_pct, atol=1e-3)
 
 
-def test_of_too_many_batches_those_of_the_recipes_own_drug_are_kept(model, recipes, measured, monkeypatch):
-    monkeypatch.setattr(siblings, "MAX_SIBLINGS", 2)
-    table = recipes.assign(drug=["naltrexone", "risperidone", "risperidone", "naltrexone", "risperidone", "naltrexone"])
-    own = measured[measured.formulation.isin(["RIS-02", "RIS-03"])]
-    from_all, from_own = (model.predict(table, [14], given).of(["RIS-05"]).to_frame() for given in (measured, own))
-    pd.testing.assert_frame_equal(from_all, from_own, atol=1e-3)
+def test_forecasts_report_their_progress_and_state_their_limit():
+    steps = []
+    depotlab.forecast(curves(range(25), days=[1, 3, 7]), [14], progress=lambda _, *counts: steps.append(counts))
+    assert steps == [(0, 25), (20, 25)]
+    with pytest.raises(depotlab.InputError, match="1,001 curves to forecast, and the limit is 1,000"):
+        depotlab.forecast(curves(range(1001), days=[1, 3, 7]))

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from depotlab.core.errors import InputError
 from depotlab.core.files import PathLike
 from depotlab.core.prediction import Prediction
+from depotlab.core.progress import Progress, silent
 from depotlab.core.result import listed
 from depotlab.experiment import Data, experiment_of
 from depotlab.experiment.observations import Observations
@@ -14,10 +15,17 @@ from depotlab.model.kinds import curve_model
 from depotlab.model.protocols import CurveModel
 
 EARLY_PCT = 50
+# Each curve has a fit of its own.
+MAX_CURVES = 1_000
+CURVES_AT_ONCE = 20
 
 
 def forecast(
-    release: Data, times_days: ArrayLike | None = None, model: CurveModel | PathLike | None = None
+    release: Data,
+    times_days: ArrayLike | None = None,
+    model: CurveModel | PathLike | None = None,
+    *,
+    progress: Progress = silent,
 ) -> Prediction:
     """Continue running release curves from their points so far, each on its own and with no recipe.
 
@@ -25,6 +33,7 @@ def forecast(
         release: The points so far, in days and percent.
         times_days: The days to report; by default, round ones that span the curves.
         model: A model of the default kind, or its file. By default the shipped one.
+        progress: Is called with a task's name, the steps done and the steps in all.
 
     Returns:
         Curves with 90% bands, which pass through the measured points.
@@ -42,15 +51,24 @@ def forecast(
     if chosen.kind != "default":
         raise InputError(f'A model of kind "{chosen.kind}" cannot use measured points, so it cannot forecast.')
     curves = experiment_of(release=release, are_running=True).curves
+    if len(curves) > MAX_CURVES:
+        raise InputError(
+            f"There are {len(curves):,} curves to forecast, and the limit is {MAX_CURVES:,}. Split the table, or give "
+            "them to `predict` with their recipes, which fits them all at once."
+        )
     bare = [name for name, curve in curves.items() if curve.time_days[-1] <= 0]
     if bare:
         raise InputError(f'time_days is only 0 for "{bare[0]}", expected at least one later point to forecast from.')
     prediction = chosen.predict_observed(Observations.of_curves(curves), times_days)
+    for start in range(0, len(curves), CURVES_AT_ONCE):
+        progress("Forecasting", start, len(curves))
+        # A curve is fitted when it is first read.
+        prediction.spread.take(slice(start, start + CURVES_AT_ONCE)).band([1.0])
     early = [name for name, curve in prediction.measured.items() if curve.release_pct.max() < EARLY_PCT]
     if not early:
         return prediction
     note = (
-        f"For {listed(early)}, the points do not yet show whether the polymer erodes, so the middle curve is a slow "
-        "one. With the recipe, `predict` knows when erosion sets in."
+        f"For {listed(early)}, the points do not yet show whether the polymer erodes, or when, so the band is wide. "
+        "With the recipe, `predict` knows more about when erosion sets in."
     )
     return replace(prediction, notes=(note, *prediction.notes))

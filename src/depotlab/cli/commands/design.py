@@ -74,8 +74,8 @@ def design(
 @reads_tables
 def effects(
     formulations: options.Formulations,
-    release: options.Release,
     reading: Reading,
+    release: Annotated[Path | None, typer.Argument(help="Their release, if any.", show_default=False)] = None,
     outcomes: Annotated[str | None, typer.Option(help="Further columns that are measured, not set.")] = None,
     use: Annotated[str | None, typer.Option(help="Take these records or outcomes as settings.")] = None,
     out: options.Out = None,

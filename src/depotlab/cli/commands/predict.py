@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from depotlab.cli import options
-from depotlab.cli.output import Output
+from depotlab.cli.output import Output, progress_bar
 from depotlab.cli.reading import Reading, reads_tables
 
 app = typer.Typer()
@@ -48,4 +48,6 @@ def forecast(
     from depotlab.model.forecast import forecast
 
     output = Output(out, as_json, {"Release": release, **options.model_record(model)})
-    output.show(forecast(reading.source(release), options.numbers("--times", times), model))
+    with progress_bar() as progress:
+        result = forecast(reading.source(release), options.numbers("--times", times), model, progress=progress)
+    output.show(result)

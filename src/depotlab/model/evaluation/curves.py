@@ -24,6 +24,9 @@ from depotlab.model.protocols import CurveModel
 EARLY_SHARE = 0.1
 MAX_SIBLINGS = 20
 RECIPE_ALONE = "recipe alone"
+CURVES_AT_ONCE = 20
+# Each curve is read at its own times, so the model need not work out round ones.
+ANY_DAY = [1.0]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -102,9 +105,11 @@ def evaluate_curves(
         test = data.take(test_rows)
         options = {"scores": ()} if method is Model else {}
         model: CurveModel = method.fit(training, seed, silent, **options)
-        points += _from_recipes(model, _with_known_polymers(model, test), training.curves)
-        if method.kind == "default":
-            points += _from_early_points(model, test, training.curves, early_days)
+        days = np.unique(np.concatenate([curve.time_days for curve in test.curves]))
+        median = Curve("median", days, median_curve(training.curves, days))
+        points += _from_recipes(model, _with_known_polymers(model, test), median)
+        if isinstance(model, Model):
+            points += _from_early_points(model, test, median, early_days)
             points += _from_other_batches(model, test) if split == "study" else []
     return Evaluation(method.kind, split, len(splits), pd.concat(points, ignore_index=True))
 
@@ -116,64 +121,74 @@ def _with_known_polymers(model: CurveModel, test: TrainingSet) -> TrainingSet:
     return test.take(np.flatnonzero(Recipes.of(test.recipes, model.scope, {}).is_known_polymer))
 
 
-def _from_recipes(model: CurveModel, test: TrainingSet, library: Sequence[Curve]) -> Iterator[pd.DataFrame]:
-    if not len(test):
+@dataclass(frozen=True, eq=False)
+class _HeldOut:
+    """The points of one curve that are scored, and the baseline's answers for them."""
+
+    name: str
+    time_days: Floats
+    measured_pct: Floats
+    baseline_pct: Floats
+
+    @classmethod
+    def of(cls, curve: Curve, baseline_pct: Floats, after_days: float = 0) -> "_HeldOut":
+        later = curve.time_days > after_days
+        return cls(curve.name, curve.time_days[later], curve.release_pct[later], baseline_pct[later])
+
+
+def _from_recipes(model: CurveModel, test: TrainingSet, median: Curve) -> Iterator[pd.DataFrame]:
+    if len(test):
+        held_out = [_HeldOut.of(curve, median.at(curve.time_days)) for curve in test.curves]
+        yield from _points(RECIPE_ALONE, "median curve", model.predict(test.recipes, ANY_DAY), held_out)
+
+
+def _from_early_points(model: Model, test: TrainingSet, median: Curve, early_days: float) -> Iterator[pd.DataFrame]:
+    cuts = [curve.until(early_days * 1.05) for curve in test.curves]
+    held_out = []
+    for curve, seen in zip(test.curves, cuts, strict=True):
+        if seen is not None and len(seen.time_days) < len(curve.time_days):
+            rises_pct = median.at(curve.time_days) - median.at(seen.time_days[-1])
+            held_out.append(_HeldOut.of(curve, (seen.release_pct[-1] + rises_pct).clip(0, 100), seen.time_days[-1]))
+    if not held_out:
         return
-    prediction = model.predict(test.recipes)
-    times = np.unique(np.concatenate([curve.time_days for curve in test.curves]))
-    median = median_curve(library, times)
-    for curve in test.curves:
-        baseline = np.interp(curve.time_days, times, median)
-        yield _points(RECIPE_ALONE, prediction, curve, "median curve", baseline)
+    # In one laboratory the held-out batches run side by side, as a round does. Otherwise none learns from another.
+    recipes = test.recipes if model.remembered is not None else test.recipes.assign(study=test.recipes["formulation"])
+    prediction = model.predict(recipes, ANY_DAY, release_table(filter(None, cuts)))
+    evidence = f"recipe and first {early_days:g} days"
+    yield from _points(evidence, "median curve from the last point", prediction, held_out)
 
 
-def _from_early_points(
-    model: CurveModel, test: TrainingSet, library: Sequence[Curve], early_days: float
-) -> Iterator[pd.DataFrame]:
-    cuts = {curve.name: curve.until(early_days * 1.05) for curve in test.curves}
-    # Each batch is a study of its own, so that none learns from another.
-    alone = test.recipes.assign(study=test.recipes["formulation"])
-    if not any(cuts.values()):
-        return
-    prediction = model.predict(alone, measured=release_table(filter(None, cuts.values())))
-    for curve in test.curves:
-        seen = cuts[curve.name]
-        if seen is None or len(seen.time_days) == len(curve.time_days):
-            continue
-        median = median_curve(library, curve.time_days)
-        baseline = (median + seen.release_pct[-1] - median[len(seen.time_days) - 1]).clip(0, 100)
-        evidence = f"recipe and first {early_days:g} days"
-        yield _points(evidence, prediction, curve, "median curve from the last point", baseline, seen.time_days[-1])
-
-
-def _from_other_batches(model: CurveModel, test: TrainingSet) -> Iterator[pd.DataFrame]:
+def _from_other_batches(model: Model, test: TrainingSet) -> Iterator[pd.DataFrame]:
     studies = test.groups("study")
     for row, curve in enumerate(test.curves):
         others = np.flatnonzero((studies == studies[row]) & (np.arange(len(test)) != row))[:MAX_SIBLINGS]
         if len(others):
             known = [test.curves[other] for other in others]
-            prediction = model.predict(test.recipes.iloc[[row, *others]], measured=release_table(known))
-            baseline = np.mean([sibling.at(curve.time_days) for sibling in known], axis=0)
+            prediction = model.predict(test.recipes.iloc[[row, *others]], ANY_DAY, release_table(known))
+            held_out = _HeldOut.of(curve, np.mean([sibling.at(curve.time_days) for sibling in known], axis=0))
             if curve.name in prediction.names:
-                yield _points("recipe and the study's other batches", prediction, curve, "their mean", baseline)
+                yield from _points("recipe and the study's other batches", "their mean", prediction, [held_out])
 
 
-def _points(
-    evidence: str, prediction: Prediction, curve: Curve, rule: str, baseline: Floats, after_days: float = 0
-) -> pd.DataFrame:
-    later = curve.time_days > after_days
-    spread = prediction.spread.take([prediction.names.index(curve.name)])
-    lower, middle, upper = (line[0] for line in spread.band(curve.time_days[later]))
-    return pd.DataFrame(
-        {
-            "evidence": evidence,
-            "baseline": rule,
-            "formulation": curve.name,
-            "time_days": curve.time_days[later],
-            "measured_pct": curve.release_pct[later],
-            "release_pct": middle,
-            "lower_pct": lower,
-            "upper_pct": upper,
-            "baseline_pct": baseline[later],
-        }
-    )
+def _points(evidence: str, rule: str, prediction: Prediction, held_out: Sequence[_HeldOut]) -> Iterator[pd.DataFrame]:
+    row_of = {name: row for row, name in enumerate(prediction.names)}
+    for start in range(0, len(held_out), CURVES_AT_ONCE):
+        some = held_out[start : start + CURVES_AT_ONCE]
+        time_days = np.concatenate([curve.time_days for curve in some])
+        days, places = np.unique(time_days, return_inverse=True)
+        rows = np.repeat(np.arange(len(some)), [len(curve.time_days) for curve in some])
+        band = prediction.spread.take([row_of[curve.name] for curve in some]).band(days)
+        lower, middle, upper = (line[rows, places] for line in band)
+        yield pd.DataFrame(
+            {
+                "evidence": evidence,
+                "baseline": rule,
+                "formulation": [curve.name for curve in some for _ in curve.time_days],
+                "time_days": time_days,
+                "measured_pct": np.concatenate([curve.measured_pct for curve in some]),
+                "release_pct": middle,
+                "lower_pct": lower,
+                "upper_pct": upper,
+                "baseline_pct": np.concatenate([curve.baseline_pct for curve in some]),
+            }
+        )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from depotlab.core.learning.encoding import Encoder
 from depotlab.core.mass_balance import LOADING
 from depotlab.core.progress import Progress, silent
 from depotlab.core.result import Result, Summary, cell_text
+from depotlab.core.spread import MIDDLE, quantiles_of
 from depotlab.experiment import Data, experiment_of
 from depotlab.experiment.drugs import with_mass_for
 from depotlab.experiment.observations import Observations, row_named
@@ -24,11 +26,13 @@ from depotlab.model.default.model import Model
 from depotlab.model.default.physics import FACTORS
 from depotlab.model.explain.confounding import confounded_sets, confounding_note, contrasts_of
 from depotlab.model.explain.neighbours import nearest_batches
-from depotlab.model.explain.shapley import shapley_values, typical_recipes
+from depotlab.model.explain.shapley import adding_up_to, shapley_values, typical_recipes
 from depotlab.model.kinds import curve_model, model_for, published_curves
 from depotlab.model.protocols import CurveModel, TableModel
 
 BACKGROUND_ROWS = 16
+# For a long table. The error from so few draws is below that from sampling the orders in which inputs change.
+WALK_DRAWS = 40
 MAX_VALUES = 5_000_000
 MAX_STEPS = 5_000_000
 MEASUREMENTS = "measurements"
@@ -179,6 +183,9 @@ def explain_prediction(
     prediction = curves.predict_observed(observations, times_days)
     times = prediction.times_days
     explained = prediction.of(recipes["formulation"])
+    rough = None
+    if isinstance(curves, Model) and len(recipes) > DETAILED_ROWS:
+        rough = partial(_rough_release_pct, curves, times)
     found = explain_function(
         lambda table: curves.recipe_release_pct(table, times),
         curves.encoder,
@@ -187,6 +194,7 @@ def explain_prediction(
         times,
         seed,
         progress,
+        rough,
     )
     if is_measured:
         moved = explained.spread.band(times)[1] - found.base_pct - found.shap_pct.sum(axis=1)
@@ -198,6 +206,12 @@ def explain_prediction(
     made = everyone[everyone["formulation"].isin(prediction.measured)] if is_measured else everyone
     nearest = nearest_batches(curves.encoder, recipes, batches, known)
     return replace(found, nearest=nearest, notes=prediction.notes, confounded=_confounded(curves, made, found))
+
+
+def _rough_release_pct(model: Model, times_days: Floats, recipes: pd.DataFrame) -> Floats:
+    """As `recipe_release_pct`, from a few draws."""
+    posterior = model.posterior(Observations.of_recipes(with_mass_for(recipes, model.encoder.names)))
+    return quantiles_of(posterior.sample(WALK_DRAWS, times_days, same_scatter=True).swapaxes(1, 2))[..., MIDDLE]
 
 
 def _confounded(model: CurveModel | TableModel, batches: pd.DataFrame, found: Explanation) -> list[list[str]]:
@@ -224,8 +238,12 @@ def explain_function(
     outputs: NDArray[Any],
     seed: int,
     progress: Progress,
+    rough: Callable[[pd.DataFrame], Floats] | None = None,
 ) -> Explanation:
-    """Explain any `function` from a table of the `encoder`'s inputs to (row, output), in percent."""
+    """Explain any `function` from a table of the `encoder`'s inputs to (row, output), in percent.
+
+    `rough` is a quicker function that is nearly the same, for the many recipes between the typical ones and these.
+    """
     # The default model's physics acts on these even where its training curves did not vary in them.
     conditions = [name for name in (*FACTORS, "medium_ph") if name in recipes and name not in encoder.names]
     features = encoder.names + conditions
@@ -239,6 +257,9 @@ def explain_function(
         )
     inputs = recipes.reindex(columns=features)
     background = typical_recipes(encoder, BACKGROUND_ROWS, seed).reindex(columns=features)
-    values, base = shapley_values(function, inputs, background, seed, progress)
+    values, base = shapley_values(rough or function, inputs, background, seed, progress)
+    if rough:
+        base = function(background).astype(float).mean(axis=0)
+        values = adding_up_to(values, function(inputs) - base)
     kept = [at for at, name in enumerate(features) if name not in conditions or np.abs(values[:, at]).max() > 1e-3]
     return Explanation(tuple(recipes["formulation"]), inputs.iloc[:, kept], axis, outputs, values[:, kept], base)

@@ -12,6 +12,7 @@ from depotlab.core.curves import days_to_reach
 from depotlab.core.errors import InputError, unknown_choice
 from depotlab.core.formulations import DESCRIPTORS, label_of
 from depotlab.core.mass_balance import RATIO
+from depotlab.core.milestones import BURST_DAY
 from depotlab.core.result import Result, Summary, cell_text, listed
 from depotlab.core.spread import DRAWS
 from depotlab.experiment import Data, Experiment, experiment_of
@@ -26,7 +27,6 @@ MIN_BATCHES, MAX_BATCHES, MAX_CONTRASTS = 4, 5_000, 200
 RESPONSE_LABELS = {"burst_pct": "Day-1 burst (%)", "t50_days": "t50 (days)", "t80_days": "t80 (days)"}
 # A response that spans this ratio or more is analysed in logs, where effects multiply.
 LOG_RATIO = 2
-BURST_DAY = 1.0
 
 
 def response_label(name: str) -> str:
@@ -212,6 +212,7 @@ def _release_responses(names: "pd.Series[str]", observations: Observations) -> t
     model = curve_model(model_for(None, observations.recipes))
     prediction = model.predict_observed(observations, [BURST_DAY]).of(names[has_curve])
     spread = prediction.spread
+    middles = prediction.milestones()
     notes = [note for note in prediction.notes if note.startswith(("Set aside", "Measured release falls"))]
     sampled_days = [prediction.measured[name].time_days for name in prediction.names]
     first_days, last_days = np.array([days[days > 0][[0, -1]] for days in sampled_days]).T
@@ -219,9 +220,9 @@ def _release_responses(names: "pd.Series[str]", observations: Observations) -> t
     responses = {name: np.full((len(names), DRAWS), np.nan) for name in RESPONSE_LABELS}
     is_sampled = (first_days <= BURST_DAY) & (last_days >= BURST_DAY)
     drawn_pct = spread.sample(DRAWS, [BURST_DAY])[..., 0]
-    responses["burst_pct"][has_curve] = np.where(is_sampled[:, None], spread.band([BURST_DAY])[1], drawn_pct)
+    responses["burst_pct"][has_curve] = np.where(is_sampled[:, None], middles[["burst_pct"]], drawn_pct)
     for level_pct in (50, 80):
-        middle_days = spread.days_to_reach(level_pct)[:, 1]
+        middle_days = middles[f"t{level_pct}_days"].to_numpy()
         is_forecast = middle_days > last_days
         # Leaving the slow batches out would hide what slows them, but mostly forecast times would show only the model.
         if is_forecast.mean() > 0.5:

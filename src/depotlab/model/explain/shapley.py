@@ -66,6 +66,13 @@ def shapley_values(
     return values, base
 
 
+def adding_up_to(values: Floats, totals: Floats) -> Floats:
+    """Values (row, column, output) that nearly have those sums. Each takes a share of the gap, by its size."""
+    sizes = np.abs(values)
+    shares = sizes / np.maximum(sizes.sum(axis=1, keepdims=True), 1e-12)
+    return np.asarray(values + shares * (totals - values.sum(axis=1))[:, None])
+
+
 @dataclass(frozen=True, eq=False)
 class _Walks:
     """Ways from a background row to a row that is explained, one column at a time."""

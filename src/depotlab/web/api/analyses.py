@@ -162,7 +162,7 @@ def compare(asked: Compare, bench: Bench, form: Format = "view") -> Any:
 def effects(asked: Effects, bench: Bench, form: Format = "view") -> Any:
     """What each setting does to burst, t50, t80 and each outcome."""
     project = asked.load(bench)
-    batches = project.chosen(asked.leave_out)
+    batches = project.leaving_out(asked.leave_out)
     if project.recipes.empty:
         raise InputError("The batches have no recipes yet. Add them on the Data page.")
     result = depotlab.effects(batches, outcomes=asked.outcomes, use=asked.use)

@@ -39,7 +39,7 @@ const PAGES = {
     },
   },
   effects: {
-    isReady: (project) => measuredBatches().length > 0 && project.recipes.length > 0,
+    isReady: ({ recipes, columns }) => recipes.length > 0 && (measuredBatches().length > 0 || columns.some(({ role }) => role === "outcome")),
     lists: { leave_out: measured },
     describe: ({ columns }) => {
       const named = (wanted) => columns.filter(({ role }) => role === wanted).map(({ label }) => label).join(", ") || "none";
