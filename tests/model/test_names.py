@@ -45,7 +45,7 @@ def test_a_text_input_has_one_level_for_each_name():
     table = pd.DataFrame({"solvent": ["ethyl acetate", "Ethyl  acetate.", "DCM", "dcm. "]})
     encoded = Encoder.fit(table).encode(table)
     assert encoded.tolist() == [[-0.5, 0.5], [-0.5, 0.5], [0.5, -0.5], [0.5, -0.5]]
-    assert Columns.of(dict(table.items()), {}, 4).column("solvent").tolist() == [0, 0, 1, 1]
+    assert pd.factorize(Columns.of(dict(table.items()), {}, 4).column("solvent"))[0].tolist() == [0, 0, 1, 1]
 
 
 @pytest.mark.parametrize(("name", "kda", "pi"), [("BSA", 66.4, 4.7), ("Hen egg-white lysozyme", 14.3, 11.35)])

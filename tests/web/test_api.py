@@ -5,6 +5,8 @@ import pytest
 from fastapi.testclient import TestClient
 
 import depotlab
+from depotlab.model.default.curve_fit import CurveFit
+from depotlab.projects.adding import with_tables
 from depotlab.web.app import create_app
 from depotlab.web.guard import MAX_UPLOAD_BYTES
 
@@ -119,3 +121,27 @@ def test_scripts_are_served_as_scripts_whatever_the_windows_registry_says(tmp_pa
 def test_a_path_may_be_pasted_with_its_quotes(client, examples):
     reply = client.post("/api/sensor/columns", json={"path": f'"{examples / "simulated_extrusion.csv"}"'})
     assert reply.json()["spectra"] == 84
+
+
+def test_a_moved_slider_does_not_fit_again(client, monkeypatch):
+    def predicted(size_um):
+        body = {"project": 1, "leave_out": [], "trial": {"edits": [["particle_size_um", size_um]]}}
+        return client.post("/api/predict", json=body).json()["headlines"]
+
+    first = predicted(20)
+    monkeypatch.setattr(CurveFit, "of", lambda *_, **__: pytest.fail("It was fitted again."))
+    assert predicted(150) != first
+
+
+def test_failed_batches_give_the_chance_that_a_trial_can_be_made(client, recipes):
+    failed = recipes.head(3).assign(formulation=["X1", "X2", "X3"], drug_polymer_ratio=[1, 1.1, 1.2], status="failed")
+    failed = failed.drop(columns=["particle_size_um", "loading_pct", "encapsulation_pct"])
+    store = client.app.state.bench.store
+    store.change(1, store.load(1).revision, "failures", lambda project: with_tables(project, failed))
+
+    def chance_pct(ratio):
+        body = {"project": 1, "leave_out": [], "trial": {"edits": [["drug_polymer_ratio", ratio]]}}
+        lines = {line["label"]: line["value"] for line in client.post("/api/predict", json=body).json()["headlines"]}
+        return int(lines["Chance that it can be made"].split()[-1].removesuffix("%"))
+
+    assert chance_pct(1.1) < 50 < chance_pct(0.35)

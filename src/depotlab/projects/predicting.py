@@ -10,10 +10,11 @@ import pandas as pd
 from depotlab.core.arrays import Floats
 from depotlab.core.curves import Curve
 from depotlab.core.errors import InputError
-from depotlab.core.prediction import MAX_USUAL_TIMES, USUAL_DAYS, Prediction, usual_times
+from depotlab.core.prediction import MAX_USUAL_TIMES, USUAL_DAYS, Prediction
 from depotlab.experiment import Experiment
 from depotlab.experiment.observations import Observations
 from depotlab.experiment.references import reference_lots, reference_note
+from depotlab.experiment.statuses import Status
 from depotlab.model.kinds import load_model, model_for
 from depotlab.model.protocols import CurveModel
 from depotlab.projects.merging import stacked
@@ -35,6 +36,9 @@ class Question:
     def of(cls, project: Project, recipes: Sequence[Mapping[str, Any]], learn_from: Collection[str]) -> "Question":
         """The recipes are in the project's columns, which keep their roles."""
         asked = pd.DataFrame(recipes)
+        # A trial's size or encapsulation is only supposed, and must not teach as a measurement would.
+        statuses = asked.reindex(columns=["status"])["status"].astype(object)
+        asked["status"] = statuses.where(asked["formulation"].isin(learn_from), str(Status.PLANNED))
         lots = [lot for lot in reference_lots(project.experiment, project.reference_names) if lot in learn_from]
         teachers = project.experiment.only(set(learn_from) - (set(lots) - set(asked["formulation"])))
         others = teachers.batches[~teachers.batches["formulation"].isin(asked["formulation"])]
@@ -47,15 +51,11 @@ class Question:
     def answer(self, model: CurveModel, times_days: Sequence[float] | None, until_days: float | None) -> Prediction:
         """On `times_days`, or else round days up to `until_days`, or else round days to near the curves' end."""
         observations = Observations.of(self.experiment, self.references)
-        everyone = model.predict_observed(replace(observations, asked=len(self.names)), times_days)
-        own = everyone.of(self.names)
-        if times_days:
-            times = everyone.times_days
-        else:
-            times = _round_days(until_days) if until_days else usual_times(own.spread, own.measured)
+        times = times_days or (_round_days(until_days) if until_days else None)
+        own = model.predict_observed(replace(observations, asked=len(self.names)), times).of(self.names)
         left_out = [lot for lot in self.references if lot not in self.names]
         notes = (*own.notes, reference_note(left_out)) if left_out else own.notes
-        return replace(own, times_days=times, measured={**self.reference_curves, **observations.curves}, notes=notes)
+        return replace(own, measured={**self.reference_curves, **observations.curves}, notes=notes)
 
 
 def _in_their_study(asked: pd.DataFrame, teachers: pd.DataFrame, saved: pd.DataFrame) -> pd.DataFrame:

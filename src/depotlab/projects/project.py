@@ -16,6 +16,7 @@ from depotlab.correlation import Correlation
 from depotlab.design import read_brief
 from depotlab.experiment import Experiment
 from depotlab.experiment.derived import with_loading
+from depotlab.experiment.statuses import Status
 from depotlab.experiment.usual import UsualConditions, by_batch
 from depotlab.projects.conditions import are_accelerated, harmonised
 from depotlab.projects.merging import stacked
@@ -100,6 +101,12 @@ class Project:
     def measured_batches(self) -> list[str]:
         """Those that have a curve."""
         return list(self.release["formulation"].unique())
+
+    @property
+    def tried_batches(self) -> list[str]:
+        """Those that were made or that failed, with or without a curve."""
+        tried = self.recipes["formulation"][self.experiment.statuses != Status.PLANNED]
+        return list(dict.fromkeys([*self.measured_batches, *tried]))
 
     @cached_property
     def spellings(self) -> Spellings:

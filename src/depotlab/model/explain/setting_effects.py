@@ -1,7 +1,7 @@
 """What each of a laboratory's settings does to its batches, from those batches alone."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -210,7 +210,9 @@ def _release_responses(names: "pd.Series[str]", observations: Observations) -> t
     if not has_curve.any():
         return {}, []
     model = curve_model(model_for(None, observations.recipes))
-    prediction = model.predict_observed(observations, [BURST_DAY]).of(names[has_curve])
+    own_curves = {name: observations.curves[name] for name in names[has_curve]}
+    own_tests = replace(observations, table=observations.recipes, curves=own_curves)
+    prediction = model.predict_observed(own_tests, [BURST_DAY]).of(own_curves)
     spread = prediction.spread
     middles = prediction.milestones()
     notes = [note for note in prediction.notes if note.startswith(("Set aside", "Measured release falls"))]

@@ -90,7 +90,7 @@ class Prediction(Trials):
         self.trial.check_name(project)
         learn_from = set(self.learn_from)
         if not learn_from and self.leave_out is not None:
-            learn_from = set(project.measured_batches) - set(self.leave_out)
+            learn_from = set(project.tried_batches) - set(self.leave_out)
         recipes = self._sent_recipes(project) if self.recipes else self.trial_recipes(bench, project)
         question = Question.of(project, recipes, learn_from)
         return _Read(question, self.inputs(bench, project, Batches=question.experiment))
