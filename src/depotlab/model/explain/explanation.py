@@ -31,7 +31,7 @@ from depotlab.model.kinds import curve_model, model_for, published_curves
 from depotlab.model.protocols import CurveModel, TableModel
 
 BACKGROUND_ROWS = 16
-# For a long table. The error from so few draws is below that from sampling the orders in which inputs change.
+# The error from so few draws is below that from sampling the orders in which inputs change.
 WALK_DRAWS = 40
 MAX_VALUES = 5_000_000
 MAX_STEPS = 5_000_000
@@ -183,9 +183,7 @@ def explain_prediction(
     prediction = curves.predict_observed(observations, times_days)
     times = prediction.times_days
     explained = prediction.of(recipes["formulation"])
-    rough = None
-    if isinstance(curves, Model) and len(recipes) > DETAILED_ROWS:
-        rough = partial(_rough_release_pct, curves, times)
+    rough = partial(_rough_release_pct, curves, times) if isinstance(curves, Model) else None
     found = explain_function(
         lambda table: curves.recipe_release_pct(table, times),
         curves.encoder,
