@@ -12,12 +12,12 @@ import pandas as pd
 import referee
 import series
 import virtual_lab
+from depotlab.model.default.constants import Constants, Slope
+from depotlab.model.gaussian_process import Hyperprior
 from timing import DATA
 
 from depotlab.experiment.training_set import read_training_set
-from depotlab.model.default.constants import Constants, Slope
 from depotlab.model.default.model import Model
-from depotlab.model.gaussian_process import Hyperprior
 from depotlab.papers.datasets.published import load_published
 from depotlab.papers.shipping import new_plga_curves
 

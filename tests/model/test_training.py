@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from depotlab.model.default.constants import Constants
 
 import depotlab
 from depotlab.core.learning.folds import group_folds, splits_of
 from depotlab.experiment.training_set import read_training_set, release_table
 from depotlab.model.card import read_card
-from depotlab.model.default.constants import Constants
 from depotlab.model.default.model import Model
 
 

@@ -12,26 +12,26 @@ from depotlab.core.arrays import Bools, Floats, Ints, Texts
 from depotlab.core.columns import Role
 from depotlab.core.formulations import QUANTITIES
 from depotlab.core.learning.encoding import level_key
-from depotlab.model.default.priors import p
+from depotlab.experiment.columns import unit_of
 
 MAX_LEVELS = 12
 # These act by their ratios. Each has a known unit, so its zero is a true one.
 LOGGED = ("drug_mw", "protein_kda", "polymer_mw_kda", "drug_polymer_ratio", "particle_size_um", "loading_pct")
 
 
-def usual_steps() -> dict[str, float]:
-    """A change in a known quantity that a formulator would call a real one; in natural logs for the `LOGGED`."""
-    step = p.pub_step
-    return {
-        **dict.fromkeys(LOGGED, step),
-        "drug_tpsa": 70 * step,
-        "drug_logp": 2 * step,
-        "lactide_pct": 30 * step,
-        "encapsulation_pct": 55 * step,
-        "enhancer_pct": 0.3 * step,
-        "temperature_c": 6 * step,
-        "medium_ph": 0.7 * step,
-    }
+USUAL_STEPS = {
+    **dict.fromkeys(LOGGED, 0.7),
+    "drug_tpsa": 50,
+    "drug_logp": 1.4,
+    "lactide_pct": 20,
+    "encapsulation_pct": 70,
+    "enhancer_pct": 0.2,
+    "temperature_c": 4,
+    "medium_ph": 0.5,
+}
+"""A change that is large enough to matter to release; in natural logs for the `LOGGED`."""
+TEMPERATURE_STEP = 20
+INDICATOR_STEP = 1.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +65,11 @@ class Columns:
     def column(self, name: str) -> Floats:
         """One column's values, which are all missing if there is no such column."""
         return self.values[:, self.names.index(name)] if name in self.names else np.full(len(self), np.nan)
+
+    def stated(self) -> dict[str, Floats]:
+        """By column that some row states, the values that they state."""
+        given = {name: values[~np.isnan(values)] for name, values in zip(self.names, self.values.T, strict=True)}
+        return {name: values for name, values in given.items() if len(values)}
 
     def only(self, kept: Bools) -> "Columns":
         """Some of the columns."""
@@ -106,7 +111,7 @@ class NumberScale:
         scale = float(np.hypot(shaped.std(), least_scale))
         if not np.ptp(shaped):
             # Nothing shows how large a step is, so it is the usual one, or else the value itself.
-            scale = usual_steps().get(name) or abs(centre) or 1
+            scale = USUAL_STEPS.get(name) or (TEMPERATURE_STEP if _is_temperature(name) else abs(centre)) or 1
         return cls(name, centre, scale, (shaped.min() - centre) / scale, (shaped.max() - centre) / scale)
 
     @property
@@ -116,13 +121,21 @@ class NumberScale:
 
     def inputs(self, values: Floats) -> Floats:
         """(..., 1), with 0 for a gap. A trend is followed only a little way past the batches that showed it."""
-        scores = np.nan_to_num((_shaped(self.name, values) - self.centre) / self.scale)
+        scores = self._scores(values)
         within = scores.clip(self.lowest, self.highest)
-        return np.asarray(within + 2 * np.tanh((scores - within) / 2))[..., None]
+        return np.asarray(within + np.tanh(scores - within))[..., None]
 
     def untried(self, values: Floats) -> Floats:
         """The square of a change that no batch has made."""
-        return np.zeros(len(values)) if self.varies else self.inputs(values)[:, 0] ** 2
+        return np.zeros(len(values)) if self.varies else 4 * np.tanh(self._scores(values) / 2) ** 2
+
+    def _scores(self, values: Floats) -> Floats:
+        return np.where(np.isnan(values), 0, (_shaped(self.name, values) - self.centre) / self.scale)
+
+
+def _is_temperature(name: str) -> bool:
+    """Its zero depends on its unit, so its value is no measure of a change."""
+    return unit_of(name, name).casefold().lstrip("°") in ("c", "k", "kelvin") or name.endswith("_k")
 
 
 def _shaped(name: str, values: Floats) -> Floats:
@@ -152,7 +165,7 @@ class TextScale:
     def inputs(self, values: Floats) -> Floats:
         """(row, level). A gap or a new name counts as the batches' mean."""
         is_level = values[:, None] == self.levels
-        return np.asarray(1.2 * (is_level - self.shares) * is_level.any(axis=1, keepdims=True))
+        return np.asarray(INDICATOR_STEP * (is_level - self.shares) * is_level.any(axis=1, keepdims=True))
 
     def untried(self, values: Floats) -> Floats:
         """The square of a change that no batch has made."""
@@ -164,11 +177,8 @@ Scale = NumberScale | TextScale
 
 def scales_of(batches: Columns, least_scales: Mapping[str, float]) -> list[Scale]:
     """For each column that some batch has. One that varies by less than its least scale is expected to matter less."""
-    scales: list[Scale] = []
-    for name, is_text, values in zip(batches.names, batches.is_text, batches.values.T, strict=True):
-        tried = values[~np.isnan(values)]
-        if len(tried):
-            scales.append(
-                TextScale.of(name, tried) if is_text else NumberScale.of(name, tried, least_scales.get(name, 0))
-            )
-    return scales
+    is_text = dict(zip(batches.names, batches.is_text, strict=True))
+    return [
+        TextScale.of(name, tried) if is_text[name] else NumberScale.of(name, tried, least_scales.get(name, 0))
+        for name, tried in batches.stated().items()
+    ]

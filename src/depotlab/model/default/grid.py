@@ -13,7 +13,7 @@ CEILING_PCT = 105
 
 
 def values_at(lines: Floats, log_days: Floats) -> Floats:
-    """Lines (..., grid) at times that are shared (time) or each line's own (..., time). They are level past the ends."""
+    """Lines (..., grid) at times that are shared (time) or each line's own (..., time). Level past the ends."""
     left, share = grid_places(log_days)
     starts = len(GRID_DAYS) * np.arange(lines[..., 0].size).reshape(*lines.shape[:-1], 1)
     flat = lines.ravel()

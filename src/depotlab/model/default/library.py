@@ -6,19 +6,24 @@ on the other inputs say which training curves are most like a recipe.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
 from depotlab.core.arrays import Floats, Ints
 from depotlab.core.learning.forest import Forest, gaps_both_ways
 from depotlab.core.model_file import Arrays, part, prefixed
-from depotlab.model.default.grid import GRID_DAYS, LOG_GRID, to_logit, values_at
+from depotlab.model.default import priors
+from depotlab.model.default.grid import GRID_DAYS, LOG_GRID, reading_matrix, to_logit, values_at
+from depotlab.model.default.laws import diffusing_laws, eroding_laws
 from depotlab.model.default.physics import IS_POLYMER, LACTIDE, TEMPERATURE, WEIGHT, fit_slopes, unshifted
-from depotlab.model.default.priors import p
+from depotlab.model.default.priors import Parameters
+from depotlab.model.default.random_numbers import evenly_picked
 from depotlab.model.default.recipes import Recipes
 from depotlab.model.extra_trees import Rules, grow_extra_trees
 
+TREES = 160
+INPUTS_TRIED_SHARE = 0.25
 # Past this many training curves, larger leaves keep the trees' size in check.
 MAX_LEAVES = 1_000
 MAX_CANDIDATES = 400
@@ -68,31 +73,32 @@ class Library:
     """(curve, tree)"""
     stand_ins: Floats
     """(tree, input): what each tree takes for a missing input. They differ, so that a gap spreads the vote."""
+    parameters: Parameters
 
     @classmethod
-    def fit(cls, recipes: Recipes, curves: TrainingCurves, seed: int) -> "Library":
+    def fit(cls, recipes: Recipes, curves: TrainingCurves, seed: int, trees: int) -> "Library":
         """Fit the slopes, then grow the trees. A large study counts for less than its batches, which are alike."""
         rng = np.random.default_rng(seed)
         studies = np.unique(recipes.studies, return_inverse=True)[1]
         series = np.unique(np.c_[studies, recipes.drugs], axis=0, return_inverse=True)[1].ravel()
         steps = np.where(np.isnan(recipes.steps), _medians(recipes.steps), recipes.steps)
         is_past = curves.lines_pct > TIMED_PCT
-        slopes = fit_slopes(steps, np.where(is_past[:, -1], LOG_GRID[is_past.argmax(axis=1)], np.nan), series, 0.4)
+        slopes = fit_slopes(steps, np.where(is_past[:, -1], LOG_GRID[is_past.argmax(axis=1)], np.nan), series)
         shapes_pct = values_at(_standardised(curves, steps, slopes), TREE_LOG_DAYS)
         inputs = _at_least_one_column(recipes.tree_inputs)
-        stand_ins = _stand_ins(inputs, int(p.trees), rng)
+        stand_ins = _stand_ins(inputs, trees, rng)
         width = inputs.shape[1]
-        rules = Rules(max(int(p.tried * width), min(width, 2)), min_leaf_rows=int(p.leaf) + len(inputs) // MAX_LEAVES)
+        rules = Rules(max(int(INPUTS_TRIED_SHARE * width), min(width, 2)), min_leaf_rows=1 + len(inputs) // MAX_LEAVES)
         forest = grow_extra_trees(inputs, stand_ins, shapes_pct, np.bincount(studies)[studies] ** -0.5, rules, rng)
         leaves = forest.with_stand_ins(stand_ins).leaves(gaps_both_ways(inputs))
-        return cls(curves, steps, slopes, forest, leaves, stand_ins)
+        return cls(curves, steps, slopes, forest, leaves, stand_ins, Parameters())
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Library":
+    def from_arrays(cls, arrays: Arrays, parameters: Parameters) -> "Library":
         """The reverse of `to_arrays`."""
         own = {name: array for name, array in arrays.items() if "/" not in name}
         curves = TrainingCurves(**part("curves", arrays), outcomes=part("outcomes", arrays))
-        return cls(**own, curves=curves, forest=Forest.from_arrays(part("forest", arrays)))
+        return cls(**own, curves=curves, forest=Forest.from_arrays(part("forest", arrays)), parameters=parameters)
 
     def to_arrays(self) -> Arrays:
         """For a model file."""
@@ -125,25 +131,29 @@ class Library:
 
     def candidates(self, batches: Recipes, offset_sd: float) -> Candidates:
         """For a laboratory's measured batches. Each curve comes several times, shifted by a normal offset."""
-        votes = self.votes(batches).mean(axis=0)
-        likeness = (votes + p.floor / len(votes)) ** p.power
-        is_stated = ~np.isnan(batches.steps[:, [WEIGHT, LACTIDE]]).all(axis=0)
-        for factor, reach in zip(np.array([WEIGHT, LACTIDE])[is_stated], np.array([p.like, 3 * p.like])[is_stated]):
-            centre = np.nanmean(batches.steps[:, factor])
-            likeness = likeness * (np.exp(-np.abs(self.steps[:, factor] - centre) / reach) + p.unlike**0.5)
-        kept = self.fast_to_slow
-        if len(kept) > MAX_CANDIDATES:
-            kept, counts = np.unique(evenly_picked(likeness, MAX_CANDIDATES), return_counts=True)
-            likeness[kept] = counts
-        logits = self.logits[kept]
-        shifted = [values_at(logits, unshifted(LOG_GRID, np.array(offset_sd * score))) for score in OFFSET_SCORES]
-        chances = np.outer(np.exp(-0.5 * OFFSET_SCORES**2), likeness[kept]).ravel()
-        laws = plain_laws()
-        laws_share = p.laws if is_stated.any() else p.laws_unknown
-        return Candidates(
-            np.vstack([*shifted, laws.logits]),
-            np.r_[(1 - laws_share) * chances / chances.sum(), laws_share * laws.chances],
-        )
+        likeness = (self.votes(batches).mean(axis=0) + priors.UNVOTED_SHARE / len(self.curves)) ** priors.VOTE_POWER
+        is_polymer_stated = False
+        for factor, reach in zip((WEIGHT, LACTIDE), priors.POLYMER_REACHES, strict=True):
+            if not np.isnan(batches.steps[:, factor]).all():
+                is_polymer_stated = True
+                gaps = np.abs(self.steps[:, factor] - np.nanmean(batches.steps[:, factor]))
+                likeness *= np.exp(-gaps / reach) + priors.UNLIKE_POLYMER_WEIGHT
+        rows = self.fast_to_slow
+        likeness = likeness[rows]
+        if len(rows) > MAX_CANDIDATES:
+            rows, likeness = np.unique(rows[evenly_picked(likeness, MAX_CANDIDATES)], return_counts=True)
+
+        offsets = offset_sd * OFFSET_SCORES[:, None]
+        logits = [self.logits[rows] @ reading.T for reading in reading_matrix(unshifted(LOG_GRID, offsets))]
+        chances = [np.outer(np.exp(-0.5 * OFFSET_SCORES**2), likeness).ravel()]
+        laws = [(eroding_laws(offset_sd), priors.ERODING_SHARE)]
+        if not is_polymer_stated:
+            laws.append((diffusing_laws(), priors.DIFFUSING_SHARE))
+        chances[0] *= (1 - sum(share for _, share in laws)) / chances[0].sum()
+        for lines, share in laws:
+            logits.append(lines)
+            chances.append(np.full(len(lines), share / len(lines)))
+        return Candidates(np.vstack(logits), np.concatenate(chances))
 
     @cached_property
     def _forest_for_gaps(self) -> Forest:
@@ -156,26 +166,10 @@ class Library:
         return _LeafMembers(curves, sizes.cumsum() - sizes, sizes)
 
 
-def evenly_picked(weights: Floats, count: int) -> Ints:
-    """Places, each as often as its weight asks."""
-    totals = np.cumsum(weights)
-    return np.searchsorted(totals, (np.arange(count) + 0.5) / count * totals[-1])
-
-
-@cache
-def plain_laws() -> Candidates:
-    """Published curves are those that finished. Weibull laws stand for depots that only diffuse, or that stall."""
-    top, power, scale = (
-        axis.reshape(-1, 1) for axis in np.meshgrid([100, 75, 50, 25], [0.25, 0.4, 0.6, 0.9], np.arange(-1, 8, 0.5))
-    )
-    chances = np.where(top[:, 0] == 100, 1, p.stall)
-    return Candidates(to_logit(top * -np.expm1(-np.exp(power * (LOG_GRID - scale)))), chances / chances.sum())
-
-
 def _standardised(curves: TrainingCurves, steps: Floats, slopes: Floats) -> Floats:
     """Studies end, but the polymer goes on eroding: no curve holds its drug for ever."""
     studies_past = np.maximum(GRID_DAYS / curves.last_days[:, None] - 1, 0)
-    lines_pct = curves.lines_pct - (100 - curves.lines_pct) * np.expm1(-studies_past / p.tail)
+    lines_pct = curves.lines_pct - (100 - curves.lines_pct) * np.expm1(-studies_past / priors.TAIL_STUDIES)
     log_days_at_37 = LOG_GRID - steps[:, TEMPERATURE, None] * slopes[TEMPERATURE]
     standard_log_days = unshifted(log_days_at_37, steps[:, IS_POLYMER] @ slopes[IS_POLYMER, None])
     return np.array([np.interp(LOG_GRID, *line) for line in zip(standard_log_days, lines_pct, strict=True)])

@@ -25,9 +25,11 @@ from depotlab.experiment.observations import Observations
 from depotlab.experiment.training_set import TrainingSet
 from depotlab.model.default import notes, storage
 from depotlab.model.default.evidence import Known, Score
-from depotlab.model.default.library import Library
+from depotlab.model.default.laboratory import NEW
+from depotlab.model.default.library import TREES, Library
 from depotlab.model.default.points import Points
 from depotlab.model.default.posterior import Posterior
+from depotlab.model.default.priors import Parameters
 from depotlab.model.default.recipes import Recipes, Scope
 
 MAX_REMEMBERED = 1_000
@@ -72,30 +74,34 @@ class Model:
             seed: Fixes the trees and the folds.
             progress: Is told of each fold.
             supporting: More curves for the library alone. They are not scored.
-            scores: Held-out scores that are known already, so that they are not measured.
-            replays: About how many held-out curves each score rests on.
+            scores: Held-out scores that are known already, or are not wanted.
+            replays: About how many held-out curves the parameters and each score rest on. With 0, none is fitted.
         """
         from threadpoolctl import threadpool_limits
 
         from depotlab.model.default import training
+        from depotlab.model.default.replay import Table
 
         everything = data if supporting is None else data.followed_by(supporting)
         scope = Scope.of(everything.inputs)
         split = data.strictest_split(training.FOLDS)
         remembers = split == "formulation" and len(data) <= MAX_REMEMBERED
-        table = training.Table.of(everything, len(data), scope)
+        table = Table.of(everything, len(data), scope)
+        parameters = Parameters()
+        measured: Sequence[Score] = ()
         # The matrices are small, and threads would only wait for each other.
         with threadpool_limits(1):
-            if scores is None:
-                groups = data.groups(split)
-                scores = training.held_out_scores(table, groups, seed, progress, remembers=remembers, replays=replays)
-            library = table.library(np.arange(len(data)), seed)
+            if replays and not remembers:
+                parameters, measured = training.calibrated(table, data.groups(split), seed, replays, progress)
+            elif scores is None:
+                measured = training.scores_in_one_laboratory(table, seed, replays, progress)
+            library = replace(table.library(np.arange(len(data)), seed, TREES), parameters=parameters)
         return cls(
             encoder=Encoder.fit(everything.inputs),
             scope=scope,
             library=library,
             remembered=data if remembers else None,
-            scores=tuple(scores),
+            scores=tuple(measured if scores is None else scores),
             split=split,
             data_hash=everything.fingerprint(),
             seed=seed,
@@ -207,7 +213,7 @@ class Model:
     def _known(observations: Observations, posterior: Posterior) -> list[Known]:
         """What each row that was asked for rests on. Remembered batches are part of the model."""
         given = [len(observations.curves.keys() & set(lab.sampled.names.tolist())) for lab in posterior.laboratories]
-        has_points = posterior.places >= 0
+        has_points = posterior.places != NEW
         others = np.minimum(np.array(given)[posterior.laboratory_of_row] - has_points, 2)
         return list(map(cache(Known), posterior.recipes.is_described.tolist(), others.tolist(), has_points.tolist()))
 

@@ -1,5 +1,7 @@
 """What a reader must know before trusting a prediction."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,6 +15,8 @@ from depotlab.core.result import cell_text, listed
 from depotlab.experiment.drugs import PROTEIN_MW, masses_g_per_mol
 from depotlab.experiment.forms import main_form
 from depotlab.experiment.observations import Observations
+from depotlab.model.default.laboratory import Laboratory
+from depotlab.model.default.recipes import Recipes
 from depotlab.model.default.physics import END_CAP, FACTORS, TEMPERATURE
 from depotlab.model.default.posterior import Posterior
 from depotlab.model.input_notes import input_notes
@@ -32,7 +36,9 @@ def all_notes(model: "Model", observations: Observations, posterior: Posterior, 
     notes += observations.notes_with_further_curves
     notes += _point_notes(observations, posterior)
     notes += _protein_notes(model, recipes)
-    notes += _laboratory_notes(observations, posterior)
+    notes += _teaching_notes(observations, posterior)
+    notes += _untried_notes(observations, posterior)
+    notes += _table_notes(observations)
     notes += _test_notes(observations, posterior)
 
     by_trees = posterior.recipes.is_known_polymer
@@ -47,7 +53,7 @@ def all_notes(model: "Model", observations: Observations, posterior: Posterior, 
             *FACTORS,
             *CONDITIONS,
             *records,
-            *(name for lab in posterior.laboratories for name in lab.tried),
+            *(name for lab in posterior.laboratories for name in lab.batches.columns.stated()),
         }
         if observations.curves.keys() >= set(recipes["formulation"]):
             # Each batch's own curve speaks for its settings.
@@ -72,7 +78,7 @@ def _point_notes(observations: Observations, posterior: Posterior) -> list[str]:
     given = {
         name: points
         for laboratory in posterior.laboratories
-        for name, points in zip(laboratory.sampled.names, laboratory.points.values(), strict=True)
+        for name, points in zip(laboratory.sampled.names, laboratory.curves, strict=True)
         if name in observations.curves
     }
     odd = [
@@ -94,42 +100,65 @@ def _point_notes(observations: Observations, posterior: Posterior) -> list[str]:
     return notes
 
 
-def _laboratory_notes(observations: Observations, posterior: Posterior) -> list[str]:
-    notes = []
-    form = main_form(observations.table["dosage_form"])
-    teachers: set[str] = set()
+def _teaching_notes(observations: Observations, posterior: Posterior) -> list[str]:
+    """Which batches the curves and the outcomes rest on."""
+    sampled: set[str] = set()
+    unsampled: set[str] = set()
     varied: set[str] = set()
-    untried: dict[str, list[str]] = {}
-    lacks_end_caps = False
-    for number, laboratory in enumerate(posterior.laboratories):
-        recipes = posterior.recipes.take(np.flatnonzero(posterior.laboratory_of_row == number))
-        if len({*recipes.names, *laboratory.batches.names}) < 2:
-            continue
-        given = set(laboratory.batches.names.tolist()) & {*observations.curves, *observations.statuses}
-        teachers |= given
-        for name, values in laboratory.tried.items():
-            asked = recipes.columns.column(name)
-            if given and np.ptp(values):
-                varied.add(name)
-            elif not np.ptp(values) and name not in (*FACTORS, *CONDITIONS, *DESCRIPTORS, *laboratory.outcome_names):
-                untried.setdefault(name, []).extend(recipes.names[~np.isnan(asked) & (asked != values[0])])
-        if given and laboratory.points and np.isnan(laboratory.sampled.steps[:, END_CAP]).all():
-            lacks_end_caps |= not np.isnan(recipes.steps[:, END_CAP]).all()
-    if teachers:
+    for laboratory, recipes in _taught(posterior):
+        batches = laboratory.batches
+        sampled |= observations.curves.keys() & set(laboratory.sampled.names)
+        varied |= {name for name, values in laboratory.sampled.columns.stated().items() if np.ptp(values)}
+        is_lacking = any(np.isnan(recipes.columns.column(name)).any() for name in laboratory.outcomes.measured)
+        if is_lacking or batches.is_failed.any():
+            unsampled |= set(batches.names) - set(laboratory.sampled.names)
+    notes = []
+    if sampled:
+        form = main_form(observations.table["dosage_form"])
         used = [form.label(name) for name in ("drug", *observations.inputs) if name in varied]
         columns = f", which differ in: {listed(used, 20)}" if used else ""
-        notes.append(f"Learned from {len(teachers):,} of your measured batches{columns}.")
-    for name, who in untried.items():
-        if who:
-            notes.append(
-                f"{form.label(name)} is untried for {listed(who)}: your measured batches all have one other value, "
-                "so its effect is unknown and the band is wider."
-            )
+        notes.append(f"Learned from {len(sampled):,} of your measured batches{columns}.")
+    if unsampled:
+        notes.append(f"Batches that have no curve ({len(unsampled):,}) count towards what is expected of a batch.")
+    return notes
+
+
+def _untried_notes(observations: Observations, posterior: Posterior) -> list[str]:
+    """What the batches with a curve cannot tell."""
+    untried: dict[str, list[str]] = defaultdict(list)
+    lacks_end_caps = False
+    for laboratory, recipes in _taught(posterior):
+        for name, values in laboratory.sampled.columns.stated().items():
+            asked = recipes.columns.column(name)
+            if not np.ptp(values) and name not in (*FACTORS, *CONDITIONS, *DESCRIPTORS, *laboratory.outcomes.measured):
+                untried[name] += recipes.names[~np.isnan(asked) & (asked != values[0])].tolist()
+        if laboratory.points and np.isnan(laboratory.sampled.steps[:, END_CAP]).all():
+            lacks_end_caps |= not np.isnan(recipes.steps[:, END_CAP]).all()
+    form = main_form(observations.table["dosage_form"])
+    notes = [
+        f"{form.label(name)} is untried for {listed(who)}. Your measured batches all have one other value, so its "
+        "effect is unknown and the band is wider."
+        for name, who in untried.items()
+        if who
+    ]
     if lacks_end_caps:
         notes.append(
             "Your measured batches state no end cap, so they may be acid or ester, and the band allows for both. "
             "Enter their end caps or their grades."
         )
+    return notes
+
+
+def _taught(posterior: Posterior) -> Iterator[tuple[Laboratory, Recipes]]:
+    """Each laboratory in which one batch learns from another, with the recipes that were asked of it."""
+    for number, laboratory in enumerate(posterior.laboratories):
+        recipes = posterior.recipes.take(np.flatnonzero(posterior.laboratory_of_row == number))
+        if len(laboratory.batches) and len({*recipes.names, *laboratory.batches.names}) > 1:
+            yield laboratory, recipes
+
+
+def _table_notes(observations: Observations) -> list[str]:
+    notes = []
     records = [key for key in observations.keys(Role.RECORD) if key not in (*observations.inputs, "status")]
     if records:
         notes.append(f"Taken as records, and not as inputs, unless you ask to use them: {listed(records, 12)}.")
@@ -166,7 +195,7 @@ def _test_notes(observations: Observations, posterior: Posterior) -> list[str]:
     if other_ph.any():
         notes.append(
             f"medium_ph is outside the training conditions for {listed(names[other_ph])}. The band is wider and has "
-            "no held-out error; only batches tested at a like pH count."
+            "no held-out error. Batches count for less, the further their pH is from a recipe's."
         )
     return notes
 

@@ -1,174 +1,103 @@
-"""What is measured on a batch, such as its size, and the chance that it can be made: regressions on its settings."""
+"""Joint draws of what would be measured on a batch, from every batch of a laboratory that has it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from depotlab.core import mass_balance
 from depotlab.core.arrays import Bools, Floats
 from depotlab.core.columns import Role
-from depotlab.core.formulations import QUANTITIES
-from depotlab.model.default.features import Columns, scales_of
-from depotlab.model.default.priors import p
-from depotlab.model.default.random_numbers import normal_scores
-from depotlab.model.default.regression import EffectPrior, Effects
-from depotlab.model.default.variances import Variances
-
-MADE = "made"
-# A percentage is taken on the logit of this ceiling, as assays can pass 100.
-CEILING_PCT = 104
-USUAL_LOG_SD = 0.3
-LEVEL_SD = 5
-
-
-@dataclass(frozen=True)
-class OutcomeScale:
-    """On which an outcome's effects add up, with the batches about 1 apart."""
-
-    ceiling: float | None
-    is_logged: bool
-    centre: float = 0
-    unit: float = 1
-
-    @classmethod
-    def of(cls, name: str, values: Floats) -> "OutcomeScale":
-        """For the measured values."""
-        is_logged = bool(values.min() > 0)
-        is_share = is_logged and name.endswith(("_pct", "(%)")) and values.max() < CEILING_PCT - 1
-        shape = cls(CEILING_PCT if is_share else None, is_logged)
-        shaped = shape.forward(values)
-        usual_sd = USUAL_LOG_SD * (
-            1 + is_share * values.mean() / CEILING_PCT if is_logged else np.abs(values).max() or 1
-        )
-        # The usual scatter counts as one batch.
-        unit = np.hypot(shaped.std() * np.sqrt(len(values) / max(len(values) - 1, 1)), usual_sd / len(values) ** 1.5)
-        return cls(shape.ceiling, is_logged, float(shaped.mean()), float(unit))
-
-    def forward(self, values: Floats) -> Floats:
-        """To the scale."""
-        odds = values if self.ceiling is None else values / (self.ceiling - values)
-        return np.asarray(((np.log(odds) if self.is_logged else odds) - self.centre) / self.unit)
-
-    def back(self, scaled: Floats) -> Floats:
-        """The reverse of `forward`."""
-        shaped = self.centre + self.unit * scaled
-        odds = np.exp(shaped.clip(-50, 50)) if self.is_logged else shaped
-        return np.asarray(odds if self.ceiling is None else np.minimum(self.ceiling * odds / (1 + odds), 100))
+from depotlab.core.mass_balance import ENCAPSULATION, LOADING, RATIO
+from depotlab.core.prediction import MADE
+from depotlab.model.default.features import Columns
+from depotlab.model.default.kept import kept
+from depotlab.model.default.library import Library
+from depotlab.model.default.outcome_fit import FailureFit, OutcomeFit
+from depotlab.model.default.random_numbers import Draws, evenly_picked
+from depotlab.model.default.recipes import Recipes
 
 
 @dataclass(frozen=True, eq=False)
-class Regression:
-    """The posterior of one response's weights. The first is its level."""
+class Outcomes:
+    """An outcome is fitted when a recipe first lacks it."""
 
-    name: str
-    effects: Effects
-    means: Floats
-    covariance: Floats
+    library: Library
+    batches: Recipes
 
-    @classmethod
-    def given(cls, name: str, effects: Effects, targets: Floats, precisions: Floats) -> "Regression":
-        """For targets that are normal about the response, with those precisions."""
-        terms = np.c_[np.ones(len(targets)), effects.batch_terms[0]]
-        prior_precisions = 1 / np.r_[LEVEL_SD**2, effects.term_variances[:, 0]]
-        covariance = np.linalg.inv(np.diag(prior_precisions) + terms.T * precisions @ terms)
-        return cls(name, effects, covariance @ (terms.T @ (precisions * targets)), covariance)
+    @cached_property
+    def measured(self) -> dict[str, Floats]:
+        """By outcome that some batch has, each batch's value. A planned batch's are only its aims."""
+        given = _given(self.batches.columns)
+        values = {name: np.where(self._was_tried, given[name], np.nan) for name in given}
+        return {name: values[name] for name in values if not np.isnan(values[name]).all()}
+
+    def expected(self, columns: Columns) -> Columns:
+        """With each gap in a measured outcome filled."""
+        given = _given(columns)
+        lacking = [name for name in self.measured if name in columns.names and np.isnan(given[name]).any()]
+        return columns.filled(given).filled({name: self._fit(name).middle_at(columns) for name in lacking})
+
+    def draws(self, recipes: Recipes, draws: Draws) -> dict[str, Floats]:
+        """By outcome, (recipe, draw). One that a recipe states is the same in every draw."""
+        given = _given(recipes.columns)
+        names = {*given, *self.library.curves.outcomes.keys() - recipes.columns.names}
+        outcomes: dict[str, Floats] = {}
+        for name in sorted(names, key=lambda name: (name == LOADING, name)):
+            values = given.get(name, np.full(len(recipes), np.nan))[:, None].repeat(draws.count, axis=1)
+            if name == LOADING and ENCAPSULATION in outcomes:
+                ratios = recipes.columns.column(RATIO)[:, None]
+                balanced = mass_balance.loading_pct(ratios, np.minimum(outcomes[ENCAPSULATION], 100))
+                values = np.where(np.isnan(values), balanced, values)
+            lacking = np.flatnonzero(np.isnan(values[:, 0]))
+            if len(lacking):
+                values[lacking] = self._predicted(name, recipes.take(lacking), draws)
+            outcomes[name] = values
+        if self.batches.is_failed.any():
+            is_known = (recipes.is_made | recipes.is_failed)[:, None]
+            chances = self._failure_fit.draws_at(recipes.columns, recipes.names, draws)
+            outcomes[MADE] = np.where(is_known, recipes.is_made[:, None], chances)
+        return outcomes
+
+    def _predicted(self, name: str, recipes: Recipes, draws: Draws) -> Floats:
+        if name in self.measured:
+            return self._fit(name).draws_at(recipes.columns, recipes.names, draws)
+        values = self.library.curves.outcomes.get(name)
+        if values is None:
+            return np.full((len(recipes), draws.count), np.nan)
+        # No batch has it, so it is that of the training batches most like the recipe, or of any other.
+        order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
+        picks = evenly_picked(self.library.votes(recipes)[:, order] + 1 / len(values), draws.count)
+        shuffled = picks[:, draws.shared(f"library {name}", 1)[:, 0].argsort()]
+        return np.where((recipes.is_described & recipes.has_particles)[:, None], values[order][shuffled], np.nan)
 
     @property
-    def fitted(self) -> Floats:
-        """At the batches."""
-        return np.asarray(self.means[0] + self.effects.batch_terms[0] @ self.means[1:])
+    def _was_tried(self) -> Bools:
+        return self.batches.is_made | self.batches.is_failed
+
+    @cached_property
+    def _settings(self) -> Columns:
+        return self.batches.columns.only(self.batches.columns.roles == Role.SETTING)
+
+    def _fit(self, name: str) -> OutcomeFit:
+        has_it = ~np.isnan(self.measured[name])
+        settings = self._settings.take(has_it)
+        values = self.measured[name][has_it]
+        return kept(lambda: OutcomeFit.of(name, settings, values), name, values, *vars(settings).values())
 
     @property
-    def counts(self) -> Floats:
-        """(term, 1): how far the data determine each weight but the level, from 0 to 1."""
-        return np.asarray(1 - np.diag(self.covariance)[1:, None] / self.effects.term_variances)
-
-    def improved_effects(self) -> Effects:
-        """With likelier relevance."""
-        return self.effects.improved(self.means[1:, None] ** 2 / self.effects.term_variances, self.counts)
-
-    def mean_at(self, recipes: Columns) -> Floats:
-        """(recipe)"""
-        return np.asarray(self.means[0] + self.effects.terms_of(self.effects.inputs_of(recipes))[0] @ self.means[1:])
-
-    def draws_at(self, recipes: Columns, count: int, seed: int) -> tuple[Floats, Floats, Floats]:
-        """The mean (recipe, 1), the weights' draws about it (recipe, draw), and the variance that they leave out."""
-        terms, left_out = self.effects.terms_of(self.effects.inputs_of(recipes))
-        terms = np.c_[np.ones(len(terms)), terms]
-        scores = normal_scores(self.name, count, len(self.means), seed)
-        strays = terms @ (np.linalg.cholesky(self.covariance) @ scores.T)
-        return (terms @ self.means)[:, None], strays, self.effects.unknown_variances(recipes, left_out)
+    def _failure_fit(self) -> FailureFit:
+        settings = self._settings.take(self._was_tried)
+        is_made = self.batches.is_made[self._was_tried]
+        return kept(lambda: FailureFit.of(settings, is_made), is_made, *vars(settings).values())
 
 
-def _effects_before_data(batches: Columns, scale: float) -> Effects:
-    settings = batches.only(batches.roles == Role.SETTING)
-    prior = EffectPrior([scale * p.o_line], p.o_square, p.o_surface, p.o_all_sd, p.o_col_sd, p.o_part_sd)
-    return Effects.before_data(settings, scales_of(settings, {}), prior)
-
-
-@dataclass(frozen=True, eq=False)
-class OutcomeFit:
-    """One outcome, from every batch that has it."""
-
-    regression: Regression
-    scale: OutcomeScale
-    scatter: Variances
-
-    @classmethod
-    def of(cls, name: str, batches: Columns, values: Floats) -> "OutcomeFit":
-        """`values` are row for row with the batches, and have no gaps."""
-        scale = OutcomeScale.of(name, values)
-        targets = scale.forward(values)
-        effects = _effects_before_data(batches, 1)
-        scatter = Variances.before_data(np.array([p.o_noise]), np.array([[p.o_noise_sd**2]]))
-        for _ in range(min(len(values), int(p.rounds))):
-            regression = Regression.given(name, effects, targets, np.full(len(values), 1 / scatter.values[0]))
-            effects = regression.improved_effects()
-            squares = ((targets - regression.fitted) ** 2).sum() / scatter.values
-            fitted_scatter = scatter
-            scatter = scatter.improved(squares, np.array([len(values) - 1 - regression.counts.sum()]))
-        return cls(regression, scale, fitted_scatter)
-
-    def middle_at(self, recipes: Columns) -> Floats:
-        """(recipe)"""
-        return self.scale.back(self.regression.mean_at(recipes))
-
-    def draws_at(self, recipes: Columns, own_scores: Floats, seed: int) -> Floats:
-        """(recipe, draw). `own_scores` (recipe or 1, draw) are for each batch's own scatter."""
-        count = own_scores.shape[1]
-        name = self.regression.name
-        means, strays, unknown = self.regression.draws_at(recipes, count, seed)
-        # The scatter is itself uncertain, and all the errors grow with it.
-        sds = self.scatter.drawn_sds(normal_scores(f"scatter of {name}", count, 1, seed))[:, 0]
-        errors = strays + own_scores * np.sqrt(self.scatter.values + unknown)
-        values = self.scale.back(means + errors * sds / np.sqrt(self.scatter.values))
-        return values.clip(QUANTITIES[name].low, QUANTITIES[name].high) if name in QUANTITIES else values
-
-
-@dataclass(frozen=True, eq=False)
-class FailureFit:
-    """A logistic regression of being made, by Laplace's approximation."""
-
-    regression: Regression
-
-    @classmethod
-    def of(cls, batches: Columns, is_made: Bools) -> "FailureFit":
-        """For the batches that were made or that failed."""
-        effects = _effects_before_data(batches, p.m_scale)
-        log_odds = np.full(len(is_made), np.log((is_made.sum() + 0.5) / ((~is_made).sum() + 0.5)))
-        for _ in range(int(p.rounds)):
-            for _ in range(3):
-                chances = _logistic(log_odds).clip(1e-6, 1 - 1e-6)
-                precisions = chances * (1 - chances)
-                regression = Regression.given(MADE, effects, log_odds + (is_made - chances) / precisions, precisions)
-                log_odds += (regression.fitted - log_odds).clip(-2, 2)
-            effects = regression.improved_effects()
-        return cls(regression)
-
-    def draws_at(self, recipes: Columns, own_scores: Floats, seed: int) -> Floats:
-        """(recipe, draw) of the chance."""
-        means, strays, unknown = self.regression.draws_at(recipes, own_scores.shape[1], seed)
-        return _logistic(means + strays + own_scores * np.sqrt(unknown))
-
-
-def _logistic(log_odds: Floats) -> Floats:
-    return np.asarray(0.5 + 0.5 * np.tanh(log_odds / 2))
+def _given(columns: Columns) -> dict[str, Floats]:
+    """By outcome. A loading gives the encapsulation, by the mass balance."""
+    given = {name: columns.column(name) for name in columns.only(columns.roles == Role.OUTCOME).names}
+    if LOADING in given and (ENCAPSULATION in given or ENCAPSULATION not in columns.names):
+        ratios = columns.column(RATIO)
+        implied = given[LOADING] * (1 + ratios) / np.where(ratios > 0, ratios, np.nan)
+        stated = columns.column(ENCAPSULATION)
+        given[ENCAPSULATION] = np.where(np.isnan(stated), np.minimum(implied, 100), stated)
+    return given

@@ -8,7 +8,7 @@ import pandas as pd
 from depotlab.core.arrays import Bools, Floats, Ints
 from depotlab.core.columns import numbers_of, texts_of
 from depotlab.core.formulations import USUAL_CONDITIONS
-from depotlab.model.default.priors import p
+from depotlab.model.default import priors
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,8 @@ UNSTATED_SDS = np.array([factor.unstated_sd for factor in EXPECTED.values()])
 SOLUBLE_KDA = 3
 # Larger shifts would fold the time axis over.
 MAX_SHIFT = 3.5
+SERIES_LOG_TIME_SD = 0.4
+"""Between the batches of one series, from all causes but these factors."""
 GUARANTEED_SHARE = 0.6
 """Of an expected slope, whatever the training curves say."""
 
@@ -87,7 +89,7 @@ def _doublings_of_weight(weight_kda: Floats) -> Floats:
 
 def wetted_share(log_days: Floats) -> Floats:
     """How much of a shift has set in. The polymer hardly matters until water has got in, so a burst stays put."""
-    return np.asarray(1 / (1 + p.wet * np.exp(-log_days)))
+    return np.asarray(1 / (1 + priors.WETTING_DAYS * np.exp(-log_days)))
 
 
 def unshifted(log_days: Floats, shifts: Floats) -> Floats:
@@ -95,7 +97,7 @@ def unshifted(log_days: Floats, shifts: Floats) -> Floats:
     return np.asarray(log_days - shifts.clip(-MAX_SHIFT, MAX_SHIFT) * wetted_share(log_days))
 
 
-def fit_slopes(steps: Floats, log_times: Floats, series: Ints, scatter_sd: float) -> Floats:
+def fit_slopes(steps: Floats, log_times: Floats, series: Ints) -> Floats:
     """Slopes from how a time of release differs within each series: one study's batches of one drug.
 
     Across studies the effects hide, as people pair slow polymers with fast drugs. Each series counts as one
@@ -109,10 +111,10 @@ def fit_slopes(steps: Floats, log_times: Floats, series: Ints, scatter_sd: float
         rows = np.flatnonzero(timed & (series == number))
         within = steps[rows] - steps[rows].mean(axis=0)
         residuals = log_times[rows] - log_times[rows].mean() - within @ EXPECTED_SLOPES
-        information = within.T @ within / scatter_sd**2
+        information = within.T @ within / SERIES_LOG_TIME_SD**2
         # The series has slopes of its own, which scatter about the shared ones.
         damping = np.linalg.inv(np.eye(len(FACTORS)) + information * SLOPE_SDS**2)
         weight += damping @ information
-        pull += damping @ within.T @ residuals / scatter_sd**2
+        pull += damping @ within.T @ residuals / SERIES_LOG_TIME_SD**2
     shares = 1 + np.linalg.solve(weight, pull) / EXPECTED_SLOPES
     return np.asarray(np.maximum(shares, GUARANTEED_SHARE) * EXPECTED_SLOPES)

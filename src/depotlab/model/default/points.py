@@ -61,7 +61,7 @@ class Points:
         return float(np.abs(self.measured_pct - self.rising_pct).max())
 
     def whole_line_pct(self) -> Floats:
-        """A smooth line on the grid, for a study that has ended. Past its last point it keeps its pace, and levels off."""
+        """A smooth line on the grid, for a study that has ended. Past its end it keeps its pace, and levels off."""
         # Diffusion is straight in root time.
         line_pct = monotone_cubic(np.sqrt(GRID_DAYS), np.sqrt(self.time_days), self.rising_pct)
         level_pct = self.rising_pct[-1]

@@ -1,8 +1,8 @@
 """The posterior for a table of recipes, each of which belongs to one laboratory."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,14 +11,14 @@ from depotlab.core.arrays import Floats, Ints, in_chunks
 from depotlab.core.curves import checked_times, days_to_reach
 from depotlab.core.spread import BAND, DRAWS, LEVELS, NORMAL_SCORES, UPPER, Rows, Spread, quantiles_of
 from depotlab.model.default.grid import GRID_DAYS
-from depotlab.model.default.laboratory import Laboratory
+from depotlab.model.default.laboratory import NEW, Laboratory
 from depotlab.model.default.library import Library
-from depotlab.model.default.outcomes import MADE
+from depotlab.core.prediction import MADE
 from depotlab.model.default.points import Points
 from depotlab.model.default.random_numbers import Draws
 from depotlab.model.default.recipes import Recipes
 
-MAX_CURVES_AT_ONCE = 8_000
+MAX_CURVES_AT_ONCE = 16_000
 FULL_PCT = 105
 
 
@@ -30,7 +30,8 @@ class Posterior(Spread):
     laboratories: Sequence[Laboratory]
     laboratory_of_row: Ints
     places: Ints
-    """Each row's place among its laboratory's curves, or -1."""
+    """Each row's place among its laboratory's curves, or `NEW`."""
+    widening: float
 
     grid_days = np.append(0.0, GRID_DAYS)
 
@@ -51,27 +52,34 @@ class Posterior(Spread):
         _, first_rows, laboratory_of_row = np.unique(groups[:asked], return_index=True, return_inverse=True)
 
         laboratories = []
-        places = np.full(len(recipes), -1)
+        places = np.full(len(recipes), NEW)
         for first in first_rows:
             is_member = np.where(is_remembered, recipes.is_known_polymer[first], groups == groups[first])
             rows = np.flatnonzero(teaches & is_member)
             rows = rows[np.argsort(recipes.names[rows], kind="stable")]
             places[rows[has_points[rows]]] = np.arange(np.count_nonzero(has_points[rows]))
             own_points = {at: points[row] for at, row in enumerate(rows.tolist()) if row in points}
-            laboratories.append(_kept(Laboratory(library, recipes.take(rows), own_points)))
-        return cls(recipes.take(np.arange(asked)), laboratories, laboratory_of_row, places[:asked])
+            laboratories.append(Laboratory(library, recipes.take(rows), own_points))
+        return cls(
+            recipes.take(np.arange(asked)), laboratories, laboratory_of_row, places[:asked], library.parameters.widening
+        )
 
     def __len__(self) -> int:
         return len(self.places)
 
     def take(self, rows: Rows) -> "Posterior":
         taken = np.arange(len(self))[rows]
-        return Posterior(self.recipes.take(taken), self.laboratories, self.laboratory_of_row[taken], self.places[taken])
+        return replace(
+            self,
+            recipes=self.recipes.take(taken),
+            laboratory_of_row=self.laboratory_of_row[taken],
+            places=self.places[taken],
+        )
 
     def quantiles_at(self, times_days: ArrayLike) -> Floats:
         days = checked_times(times_days)
         quantiles_pct = np.empty((len(self), len(LEVELS), len(days)), np.float32)
-        for rows, curves_pct in self._measurements(days, Draws(DRAWS, 0, same_scatter=True)):
+        for rows, curves_pct in self._measurements(days, Draws(DRAWS, 0, same_scatter=True, widening=self.widening)):
             quantiles_pct[rows] = quantiles_of(np.ascontiguousarray(curves_pct.swapaxes(1, 2))).swapaxes(1, 2)
         return quantiles_pct.clip(0, 100)
 
@@ -80,14 +88,16 @@ class Posterior(Spread):
     ) -> Floats:
         days = self.grid_days if times_days is None else checked_times(times_days)
         samples_pct = np.empty((len(self), count, len(days)), np.float32)
-        for rows, curves_pct in self._measurements(days, Draws(count, seed, same_scatter)):
+        for rows, curves_pct in self._measurements(days, Draws(count, seed, same_scatter, self.widening)):
             samples_pct[rows] = curves_pct.clip(0, 100)
         return samples_pct
 
     def sample_outcomes(self, count: int = DRAWS, seed: int = 0, *, same_scatter: bool = False) -> dict[str, Floats]:
         outcomes: dict[str, Floats] = {}
         for laboratory, rows in self._parts(MAX_CURVES_AT_ONCE * 20 // count):
-            for name, values in laboratory.outcomes(self.recipes.take(rows), Draws(count, seed, same_scatter)).items():
+            for name, values in laboratory.outcomes.draws(
+                self.recipes.take(rows), Draws(count, seed, same_scatter)
+            ).items():
                 if name not in outcomes:
                     outcomes[name] = np.full((len(self), count), np.nan)
                 outcomes[name][rows] = values
@@ -110,16 +120,12 @@ class Posterior(Spread):
     def days_to_reach(self, level_pct: float) -> Floats:
         """A measured batch's own days count too, as no shared grid could pass through all their points."""
         days = super().days_to_reach(level_pct)
-        for row in np.flatnonzero(self.places >= 0):
-            own_days = self.points_of(row).time_days
+        for row in np.flatnonzero(self.places != NEW).tolist():
+            own_days = self.laboratories[self.laboratory_of_row[row]].curves[self.places[row]].time_days
             grid_days, order = np.unique(np.r_[own_days, self.grid_days], return_index=True)
             lines_pct = np.c_[self.take([row]).quantiles_at(own_days)[0], self.quantiles_pct[row]][:, order]
             days[row] = days_to_reach(level_pct, grid_days, lines_pct[BAND[::-1]])
         return days
-
-    def points_of(self, row: int) -> Points:
-        """Of a measured batch."""
-        return list(self.laboratories[self.laboratory_of_row[row]].points.values())[self.places[row]]
 
     def _parts(self, size: int) -> Iterator[tuple[Laboratory, Ints]]:
         for number in np.unique(self.laboratory_of_row):
@@ -131,26 +137,20 @@ class Posterior(Spread):
         for laboratory, rows in self._parts(MAX_CURVES_AT_ONCE // draws.count):
             recipes = self.recipes.take(rows)
             places = self.places[rows]
-            points = list(laboratory.points.values())
-            own_days = np.unique(np.concatenate([[], *(points[place].time_days for place in places[places >= 0])]))
+            points = laboratory.curves
+            own_days = np.unique(np.concatenate([[], *(points[place].time_days for place in places[places != NEW])]))
             lines_pct = laboratory.release_pct(recipes, places, np.r_[days, own_days], draws)
             curves_pct = lines_pct[..., : len(days)]
-            sd_pct, sd_share = laboratory.assay_sds()
+            sd_pct, sd_share = laboratory.assay_sds
             sds_pct = np.full((len(rows), 1, 1), sd_pct, np.float32)
-            for at in np.flatnonzero(places >= 0):
+            for at in np.flatnonzero(places != NEW):
                 own = points[places[at]]
                 at_points_pct = lines_pct[at][:, len(days) + np.searchsorted(own_days, own.time_days)]
                 curves_pct[at] = _through_points(curves_pct[at], at_points_pct, days, own)
                 # Where the points fall, the band takes in both the high and the low ones.
                 sds_pct[at] = max(sd_pct, 1.05 * own.dip_pct / NORMAL_SCORES[UPPER])
-            noise_sds = np.sqrt(sds_pct**2 + (np.float32(sd_share) * curves_pct) ** 2) * (days > 0)
+            noise_sds = np.sqrt(sds_pct**2 + (sd_share * curves_pct) ** 2) * (days > 0)
             yield rows, curves_pct + draws.own("assay", recipes.names) * noise_sds
-
-
-@lru_cache(maxsize=8)
-def _kept(laboratory: Laboratory) -> Laboratory:
-    """An earlier one with the same measurements, which has its fits already."""
-    return laboratory
 
 
 def _through_points(curves_pct: Floats, at_points_pct: Floats, days: Floats, points: Points) -> Floats:

@@ -1,70 +1,78 @@
-"""Every number in the default model that is not fitted. docs/model-card.md gives the reason for each."""
+"""What the default model assumes before it sees a curve. docs/model-card.md has the equations.
+
+`Parameters` are then fitted to the training table, and a laboratory's variances to its own batches. The constants are
+stated priors: they were chosen on published curves and simulated laboratories, and are not fitted again.
+"""
 
 from dataclasses import dataclass
 
 
-@dataclass
-class P:
-    warp: float = 0.29
-    warp_days: float = 13
-    rough: float = 0.05
-    early_days: float = 0.33
-    lab_len: float = 1.45
-    own_len: float = 1.43
-    col_len: float = 2.5
-    lab_sd: float = 1.27
-    close: float = 0.3
-    close_share: float = 0.5
-    jitter: float = 0.15
-    power: float = 0.57
-    floor: float = 0.07
-    like: float = 0.27
-    unlike: float = 0.005
-    tail: float = 12
-    laws: float = 0.02
-    laws_unknown: float = 0.1
-    stall: float = 0.02
-    own_v: float = 0.46
-    own_shift: float = 0.09
-    own_sd: float = 1.2
-    noise: float = 1.0
-    noise_share: float = 0.018
-    noise_sd: float = 0.5
-    col_v: float = 0.42
-    col_early: float = 0.42
-    col_shift: float = 0.085
-    all_sd: float = 0.8
-    col_sd: float = 1.75
-    part_sd: float = 1.75
-    square: float = 0.1
-    surface: float = 0.5
-    surface_sd: float = 1.0
-    reach: float = 2.0
-    pub_step: float = 0.68
-    drug: float = 3.0
-    wet: float = 0.3
-    slope_scale: float = 1.0
-    rounds: int = 8
-    prior_dev: float = 0.3
-    prior_floor: float = 0.02
-    trees: int = 160
-    leaf: int = 1
-    tried: float = 0.4
-    untried: float = 1.0
-    kappa: float = 0.0
-    o_line: float = 0.6
-    o_square: float = 0.15
-    o_surface: float = 0.5
-    o_noise: float = 0.12
-    o_all_sd: float = 0.8
-    o_col_sd: float = 1.5
-    o_part_sd: float = 0.8
-    o_noise_sd: float = 1.2
-    m_scale: float = 4.0
-    x1: float = 0.0
-    x2: float = 0.0
-    x3: float = 0.0
-    x4: float = 0.0
+@dataclass(frozen=True)
+class Parameters:
+    """They are saved with a model. A table with few studies leaves them near these values."""
+
+    scatter_sds: tuple[float, ...] = (0.09, 0.35, 0.9, 1.5, 0.015)
+    """A batch's own shift, the broad shape of its curve and the detail; and the assay, in points and as a share."""
+    effect_sds: tuple[float, ...] = (0.12, 0.42, 0.42)
+    """What a change of one standard deviation in a column does to the shift, to the burst and to later release."""
+    deviation_chances: tuple[float, ...] = (1 / 3, 1 / 3, 1 / 3)
+    """Of each of `DEVIATION_SDS`."""
+    widening: float = 1
+    """Of every normal term, so that the band holds in held-out studies."""
 
 
-p = P()
+# Time. Two times are correlated by their distance on a clock that runs slowly before erosion and quickly after.
+CLOCK_TURN_DAYS = 7
+EARLY_CLOCK_RATE = 0.3
+ROUGH_SHARE = 0.1
+DEVIATION_LENGTH = 1.45
+SCATTER_LENGTH = 1.1
+EFFECT_LENGTH = 1.8
+BURST_DAYS = 2
+"""Before about this day, other columns may matter than after it."""
+WETTING_DAYS = 0.3
+
+# A laboratory's typical curve.
+DEVIATION_SDS = (1.25, 0.55, 0.25)
+"""How far it may stray from its library curve, on the scale g."""
+OFFSET_SD = 0.1
+"""The same in log time."""
+VOTE_POWER = 0.65
+"""Trees that saw few laboratories are too sure of which curves are alike."""
+UNVOTED_SHARE = 0.1
+"""Of the vote, for all curves equally."""
+POLYMER_REACHES = (0.27, 0.8)
+"""In steps of weight and of lactide: library curves count for less as their polymer differs by this much and more."""
+UNLIKE_POLYMER_WEIGHT = 0.07
+TAIL_STUDIES = 12
+"""What a training curve has left comes out over this many times its study's length."""
+ERODING_SHARE = 0.25
+DIFFUSING_SHARE = 0.3
+"""The chances that it is one of the plain laws. PLGA erodes in the end, so the second needs an unstated polymer."""
+
+# A recipe that is unlike the measured batches.
+PH_SHIFT_SD = 0.4
+"""For each unit of pH: a drug's solubility can move twofold."""
+STRANGER_SQUARES = 12
+"""Untried changes whose squares add up to this, for each batch, are likely to need another library curve."""
+NEW_DRUG_WEIGHT = 3
+"""A drug matters as much as this many other columns."""
+
+# The columns' effects. Each `_LOG_SD` is of the log of a variance.
+PARABOLA_SHARE = 0.1
+SURFACE_SHARE = 1
+SURFACE_REACH = 1.2
+EFFECTS_LOG_SD = 1.2
+COLUMN_LOG_SD = 1.4
+PART_LOG_SD = 1.4
+CURVATURE_LOG_SD = 1
+SCATTER_LOG_SD = 1
+SCATTER_KIND_LOG_SD = 0.7
+ASSAY_LOG_SD = 0.25
+
+# An outcome, in standard deviations of the measured batches.
+OUTCOME_EFFECT_SD = 0.8
+OUTCOME_PARABOLA_SHARE = 0.25
+OUTCOME_SCATTER_SD = 0.3
+FAILURE_EFFECT_SD = 1.5
+"""In log odds."""

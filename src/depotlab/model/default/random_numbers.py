@@ -33,6 +33,8 @@ class Draws:
     count: int
     seed: int
     same_scatter: bool
+    widening: float = 1
+    """Of the curves' normal terms."""
 
     def shared(self, purpose: str, width: int) -> Floats:
         """(draw, width), for what the whole laboratory shares."""
@@ -49,3 +51,11 @@ class Draws:
 @lru_cache(maxsize=1024)
 def _order(name: str, count: int) -> Ints:
     return np.random.default_rng(zlib.crc32(name.encode())).permutation(count)
+
+
+def evenly_picked(weights: Floats, count: int) -> Ints:
+    """(..., draw): places on the last axis in rising order, each as often as its weight asks."""
+    totals = np.cumsum(weights, axis=-1, dtype=float)
+    ends = np.floor(totals * (count / totals[..., -1:]) + 0.5).astype(np.intp)
+    places = np.broadcast_to(np.arange(weights.shape[-1]), weights.shape)
+    return places.repeat(np.diff(ends, prepend=0).ravel()).reshape(*weights.shape[:-1], count)

@@ -120,7 +120,8 @@ class Recipes:
         acidities = numbers_of(table, "medium_ph", scope.medium_ph.typical)
         steps = factor_steps(table, families == PLGA, temperatures_c)
         drugs = Drugs.of(table)
-        drug_names = np.where(drugs.is_given, drugs.numbers().astype(str), None)
+        drug_names = drugs.numbers().astype(object)
+        drug_names[~drugs.is_given] = None
         always = {"temperature_c": temperatures_c, "medium_ph": acidities, "drug": drug_names}
         columns = {name: table[name] for name in roles if name not in always} | always
 

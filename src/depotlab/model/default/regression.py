@@ -14,29 +14,16 @@ import numpy as np
 
 from depotlab.core.arrays import Bools, Floats, Ints, squared_distances
 from depotlab.core.columns import Role
+from depotlab.model.default import priors
 from depotlab.model.default.features import Columns, NumberScale, Scale
-from depotlab.model.default.priors import p
 from depotlab.model.default.random_numbers import normal_scores
 from depotlab.model.default.variances import Variances
 
+ROUNDS = 8
+"""Of Newton steps in the variances. A fixed number keeps a fit a smooth function of its data."""
 MAX_LANDMARKS = 64
 MAX_SURFACE_TERMS = 24
 LINE, PARABOLA, SURFACE = range(3)
-
-
-@dataclass(frozen=True)
-class EffectPrior:
-    """What is expected of the columns' effects. The `_sd` are those of log variances."""
-
-    variances: Sequence[float]
-    """Of one column's line, for each part of the response."""
-    parabola_share: float
-    surface_share: float
-    overall_sd: float
-    column_sd: float
-    """Between columns."""
-    term_sd: float
-    """Between one column's effects on different parts."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,17 +58,15 @@ class Surface:
 
 
 def _kernel(first: Floats, second: Floats) -> Floats:
-    r = np.sqrt(squared_distances(first, second))
-    if p.x4:
-        return np.asarray((1 - p.x4) * np.exp(-r) + p.x4 * (1 + 1.7 * r) * np.exp(-1.7 * r))
-    return np.asarray(np.exp(-r))
+    return np.asarray(np.exp(-np.sqrt(squared_distances(first, second))))
 
 
 @dataclass(frozen=True, eq=False)
 class Effects:
     """The terms of the regression, and the variances of their weights."""
 
-    prior: EffectPrior
+    line_variances: Floats
+    """What is expected of one column's line, for each part of the response."""
     scales: Sequence[Scale]
     """Of every column that some batch has, whether or not it varies."""
     batch_inputs: Floats
@@ -95,7 +80,9 @@ class Effects:
     """(part, group), flattened. The groups are each column's line, each column's parabola, and the surface."""
 
     @classmethod
-    def before_data(cls, batches: Columns, scales: Sequence[Scale], prior: EffectPrior) -> "Effects":
+    def before_data(
+        cls, batches: Columns, scales: Sequence[Scale], line_sds: Sequence[float], parabola_share: float
+    ) -> "Effects":
         """For the measured batches."""
         varying = [scale for scale in scales if scale.varies]
         blocks = [scale.inputs(batches.column(scale.name)) for scale in varying]
@@ -105,13 +92,13 @@ class Effects:
         has_inner_value = ((inputs > inputs.min(axis=0)) & (inputs < inputs.max(axis=0))).any(axis=0)
         roles = np.array([batches.roles[batches.names.index(scale.name)] for scale in varying], str)
         return cls(
-            prior=prior,
+            line_variances=np.square(line_sds),
             scales=scales,
             batch_inputs=inputs,
             column_of_input=column_of_input,
             is_curved=is_number[column_of_input] & has_inner_value,
             is_in_surface=(roles != Role.CONDITION)[column_of_input],
-            relevance=_expected_relevance([scale.name for scale in varying], prior),
+            relevance=_expected_relevance([scale.name for scale in varying], np.square(line_sds), parabola_share),
         )
 
     @cached_property
@@ -140,14 +127,19 @@ class Effects:
         """(term, part)"""
         return np.asarray(self._by_group.T[self._group_of_term])
 
-    def unknown_variances(self, recipes: Columns, left_out: Floats, but: Sequence[str] = ()) -> Floats:
-        """(recipe, part): of effects that have no term. What the batches left out is in their scatter already."""
-        untried = np.zeros(len(recipes))
+    def untried_squares(self, recipes: Columns, but: Sequence[str] = ()) -> Floats:
+        """For each recipe, summed over its changes that no batch has made."""
+        squares = np.zeros(len(recipes))
         for scale in self.scales:
             if scale.name not in but:
-                untried += _weight(scale.name) * scale.untried(recipes.column(scale.name))
+                squares += _weight(scale.name) * scale.untried(recipes.column(scale.name))
+        return squares
+
+    def unknown_variances(self, recipes: Columns, left_out: Floats, but: Sequence[str] = ()) -> Floats:
+        """(recipe, part): of effects that have no term. What the batches left out is in their scatter already."""
         beyond = np.maximum(left_out - self.batch_terms[1].mean(), 0)
-        return np.outer(beyond, self._by_group[:, -1]) + p.untried * np.outer(untried, self.prior.variances)
+        of_untried = np.outer(self.untried_squares(recipes, but), self.line_variances)
+        return np.outer(beyond, self._by_group[:, -1]) + of_untried
 
     def improved(self, squares: Floats, counts: Floats) -> "Effects":
         """One step towards the likeliest relevance. Both arguments are (term, part), as `Variances.improved` says."""
@@ -157,8 +149,7 @@ class Effects:
 
     @property
     def _by_group(self) -> Floats:
-        values = self.relevance.values * np.exp(p.kappa * np.diag(self.relevance.covariance))
-        return values.reshape(len(self.prior.variances), -1)
+        return self.relevance.values.reshape(len(self.line_variances), -1)
 
     @cached_property
     def _group_of_term(self) -> Ints:
@@ -169,30 +160,35 @@ class Effects:
     @cached_property
     def _surface(self) -> Surface:
         count = len(self.varying)
-        relative = (self._by_group / np.array(self.prior.variances)[:, None]).sum(axis=0)
+        relative = (self._by_group / self.line_variances[:, None]).sum(axis=0)
         by_column = relative[:count] + relative[count:-1]
         shares = by_column[self.column_of_input] * self.is_in_surface
-        stretches = np.sqrt(shares / max(shares.sum(), 1e-12)) / p.reach
+        stretches = np.sqrt(shares / max(shares.sum(), 1e-12)) / priors.SURFACE_REACH
         rows = np.unique(np.linspace(0, len(self.batch_inputs) - 1, MAX_LANDMARKS).round().astype(int))
         terms = min(len(rows) - 1, MAX_SURFACE_TERMS) if self.is_in_surface.any() else 0
         return Surface.of(self.batch_inputs[rows], stretches, terms)
 
 
 def _weight(name: str) -> float:
-    return p.drug if name == "drug" else 1
+    return priors.NEW_DRUG_WEIGHT if name == "drug" else 1
 
 
-def _expected_relevance(names: Sequence[str], prior: EffectPrior) -> Variances:
+def _expected_relevance(names: Sequence[str], line_variances: Floats, parabola_share: float) -> Variances:
+    """A column that matters in one way is likely to matter in the others."""
     count = len(names)
     kind = np.repeat([LINE, PARABOLA, SURFACE], [count, count, 1])
     column = np.r_[np.arange(count), np.arange(count), -1]
     # The more columns there are, the less each is expected to do.
     lines = np.array([_weight(name) for name in names]) / np.sqrt(max(count, 1))
-    shares = np.r_[lines, prior.parabola_share * lines, prior.surface_share * np.sqrt(count)]
+    shares = np.r_[lines, parabola_share * lines, priors.SURFACE_SHARE * np.sqrt(count)]
+
     is_same_column = (column[:, None] == column) & (kind != SURFACE)
-    is_same_curved_kind = (kind[:, None] == kind) & (kind != LINE)
-    between_parts = prior.overall_sd**2 + prior.column_sd**2 * is_same_column + p.surface_sd**2 * is_same_curved_kind
-    within_part = prior.term_sd**2 * (is_same_column + 0.3 * np.diag(kind != LINE)) + p.x3**2
-    parts = len(prior.variances)
-    covariance = np.kron(np.ones((parts, parts)), between_parts) + np.kron(np.eye(parts), within_part)
-    return Variances.before_data(np.outer(prior.variances, shares).ravel(), covariance)
+    is_same_curvature = (kind[:, None] == kind) & (kind != LINE)
+    in_all_parts = priors.EFFECTS_LOG_SD**2 + priors.COLUMN_LOG_SD**2 * is_same_column
+    in_all_parts += priors.CURVATURE_LOG_SD**2 * is_same_curvature
+    in_one_part = priors.PART_LOG_SD**2 * (is_same_column + np.diag(kind != LINE) / 3)
+    parts = len(line_variances)
+    covariance = np.kron(np.ones((parts, parts)), in_all_parts)
+    if parts > 1:
+        covariance += np.kron(np.eye(parts), in_one_part)
+    return Variances.before_data(np.outer(line_variances, shares).ravel(), covariance)

@@ -10,12 +10,13 @@ from depotlab.core.arrays import interpolate_last_axis
 from depotlab.core.columns import Role
 from depotlab.core.curves import Curve
 from depotlab.core.learning.encoding import Encoder
-from depotlab.core.model_file import Arrays, ModelFile, part, prefixed
+from depotlab.core.model_file import ModelFile, part, prefixed
 from depotlab.experiment import Experiment
 from depotlab.experiment.training_set import TrainingSet
 from depotlab.model.default.evidence import Score
 from depotlab.model.default.grid import GRID_DAYS
 from depotlab.model.default.library import Library
+from depotlab.model.default.priors import Parameters
 from depotlab.model.default.recipes import Scope
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ def file_of(model: "Model") -> ModelFile:
     settings = {
         "encoder": model.encoder.to_settings(),
         "scope": model.scope.to_settings(),
+        "parameters": asdict(model.library.parameters),
         "formulations": len(model.library.curves),
         "remembered": None if model.remembered is None else _plain_table(model.remembered),
         "notes": [SECRECY],
@@ -46,7 +48,7 @@ def model_in(stored: ModelFile, kind: type["Model"]) -> "Model":
     if stored.format_version == 1:
         from depotlab.model.default import version_1
 
-        model = kind.fit(version_1.training_set_in(stored), stored.seed, scores=scores_in(stored))
+        model = kind.fit(version_1.training_set_in(stored), stored.seed, scores=scores_in(stored), replays=0)
         return replace(
             model,
             encoder=Encoder.from_settings(settings["encoder"]),
@@ -56,9 +58,7 @@ def model_in(stored: ModelFile, kind: type["Model"]) -> "Model":
     return kind(
         encoder=Encoder.from_settings(settings["encoder"]),
         scope=Scope.from_settings(settings["scope"]),
-        library=Library.from_arrays(
-            _arrays_of_version_2(stored) if stored.format_version == 2 else part("library", stored.arrays)
-        ),
+        library=_library_in(stored),
         remembered=settings["remembered"] and _training_set(settings["remembered"]),
         scores=scores_in(stored),
         split=stored.held_out["split"],
@@ -74,12 +74,18 @@ def scores_in(stored: ModelFile) -> tuple[Score, ...]:
     return tuple(Score(**{name: score[name] for name in names if name in score}) for score in scores)
 
 
-def _arrays_of_version_2(stored: ModelFile) -> Arrays:
-    """It holds the same curves and trees, on a finer grid."""
+def _library_in(stored: ModelFile) -> Library:
+    if stored.format_version > 2:
+        saved = stored.settings["parameters"]
+        fitted: dict[str, Any] = (
+            {name: tuple(item) if isinstance(item, list) else item for name, item in saved.items()}
+        )
+        return Library.from_arrays(part("library", stored.arrays), Parameters(**fitted))
+    # Version 2 holds the same curves and trees, on a finer grid.
     arrays = part("prior", stored.arrays)
     del arrays["curves/is_analogue"]
     arrays["curves/lines_pct"] = interpolate_last_axis(GRID_DAYS, VERSION_2_GRID_DAYS, arrays["curves/lines_pct"])
-    return arrays
+    return Library.from_arrays(arrays, Parameters())
 
 
 def _plain_table(data: TrainingSet) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Fitting the library, and scoring the model by predicting held-out curves just as a user would."""
+"""Fitting the model's parameters to held-out studies, and scoring it on them."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,153 +7,145 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from depotlab.core.arrays import Floats, Ints
-from depotlab.core.columns import numbers_of
-from depotlab.core.curves import Curve
-from depotlab.core.formulations import OUTCOMES
 from depotlab.core.learning.folds import evenly_from_groups, group_folds, splits_of
 from depotlab.core.progress import Progress
-from depotlab.experiment.training_set import TrainingSet
+from depotlab.model.default.curve_fit import CurveFit
 from depotlab.model.default.evidence import Known, Score
-from depotlab.model.default.grid import GRID_DAYS
-from depotlab.model.default.library import Library, TrainingCurves
-from depotlab.model.default.points import Points
-from depotlab.model.default.posterior import Posterior
-from depotlab.model.default.recipes import Recipes, Scope
+from depotlab.model.default.laboratory import Laboratory
+from depotlab.model.default.library import TREES, Library
+from depotlab.model.default.priors import Parameters
+from depotlab.model.default.replay import MIN_CURVES, Misses, Question, Replay, Table
 
 FOLDS = 5
-MIN_CURVES = 5
+FOLD_TREES = TREES // 2
 MIN_STUDY_BATCHES = 4
-MAX_STUDY_BATCHES = 20
+MAX_STUDY_BATCHES = 12
 EARLY_SHARE = 0.1
 """Of the typical study's length, for the quoted error of a forecast."""
+PRIOR_STUDIES = 4
+"""The parameters' starting values count as this many studies."""
+COVERAGE = 0.9
+WIDEST = 1.6
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
-    """A training table in the model's terms, row for row."""
+class Fold:
+    """A library, and rows that it has not seen."""
 
-    recipes: Recipes
-    """The rows, and then one that has nothing but a name."""
-    curves: Sequence[Curve]
-    points: Sequence[Points]
-    lines: TrainingCurves
-    main_count: int
-    """Any rows after this many only add to the library."""
-
-    @classmethod
-    def of(cls, data: TrainingSet, main_count: int, scope: Scope) -> "Table":
-        """Every column but the names is an input."""
-        recipes = Recipes.of(data.recipes.reindex(range(len(data) + 1)), scope, data.roles, data.statuses)
-        points = [Points.of(curve) for curve in data.curves]
-        stated = [name for name in OUTCOMES if name in data.recipes and data.recipes[name].count() >= MIN_CURVES]
-        lines = TrainingCurves(
-            lines_pct=np.array([own.whole_line_pct() for own in points], np.float32),
-            last_days=np.array([own.last_days for own in points]),
-            outcomes={name: numbers_of(data.recipes, name) for name in stated},
-        )
-        return cls(recipes, data.curves, points, lines, main_count)
-
-    def library(self, rows: Ints, seed: int) -> Library:
-        """Of some of the main rows, and all the others."""
-        rows = np.r_[rows, self.main_count : len(self.curves)]
-        return Library.fit(self.recipes.take(rows), self.lines.take(rows), seed)
+    library: Library
+    alone: Ints
+    """Some of them, to be predicted one by one."""
+    studies: Sequence[Ints]
+    """Some whole studies among them, each in a random order."""
 
 
-@dataclass(frozen=True, eq=False)
-class _Question:
-    """Some held-out rows to predict, from some evidence."""
-
-    known: Known
-    targets: Ints
-    finished: Ints
-    """The batches that are measured beside them. With none, each target is a laboratory of its own."""
-
-
-@dataclass(frozen=True, eq=False)
-class _Misses:
-    """At those points of one held-out curve that the model was not shown."""
-
-    model_pct: Floats
-    baseline_pct: Floats
-    is_inside: Floats
-
-
-def held_out_scores(
-    table: Table, groups: Ints, seed: int, progress: Progress, *, remembers: bool, replays: int
-) -> list[Score]:
-    """Score each kind of evidence on about `replays` curves, with whole `groups` held out.
-
-    A model that `remembers` keeps its batches at hand.
-    """
-    early_days = 1.05 * float(f"{EARLY_SHARE * np.median(table.lines.last_days[: len(groups)]):.1g}")
-    misses: dict[Known, list[_Misses]] = defaultdict(list)
+def calibrated(
+    table: Table, groups: Ints, seed: int, replays: int, progress: Progress
+) -> tuple[Parameters, list[Score]]:
+    """The parameters, and each kind of evidence's score on about `replays` curves, with whole `groups` held out."""
     rng = np.random.default_rng(seed)
-    splits = splits_of(group_folds(groups, FOLDS, seed))
+    folds = []
+    for done, (kept, hidden) in enumerate(splits_of(group_folds(groups, FOLDS, seed))):
+        progress("Training", done, 2 * FOLDS + 1)
+        alone = hidden[evenly_from_groups(groups[hidden], replays // FOLDS)]
+        large = rng.permutation(np.flatnonzero(np.bincount(groups[hidden]) >= MIN_STUDY_BATCHES))
+        studies = [rng.permutation(hidden[groups[hidden] == study])[:MAX_STUDY_BATCHES] for study in large]
+        folds.append(
+            Fold(table.library(kept, seed, FOLD_TREES), alone, studies[: replays // FOLDS // MIN_STUDY_BATCHES])
+        )
+
+    parameters = _likeliest_parameters([_fit_of(table, fold.library, rows) for fold in folds for rows in fold.studies])
+    answers: list[Replay] = []
+    for done, fold in enumerate(folds, FOLDS):
+        progress("Training", done, 2 * FOLDS + 1)
+        library = replace(fold.library, parameters=parameters)
+        answers += filter(None, (Replay.of(table, library, item) for item in _questions(fold, _early_days(table))))
+
+    # Few groups cannot show where 90% lies, so the aim rises as in conformal prediction.
+    aim = COVERAGE * (1 + 0.5 / len(np.unique(groups)))
+    scores = _scores(answers, 1)
+    if not scores or _mean_coverage(scores) >= aim:
+        return parameters, scores
+    widening = float(np.interp(aim, [_mean_coverage(scores), _mean_coverage(_scores(answers, WIDEST))], [1, WIDEST]))
+    return replace(parameters, widening=widening), _scores(answers, widening)
+
+
+def scores_in_one_laboratory(table: Table, seed: int, replays: int, progress: Progress) -> list[Score]:
+    """For a model that keeps its batches at hand. Folds are held out until `replays` curves have been."""
+    answers: list[Replay] = []
+    splits = splits_of(group_folds(np.arange(table.main_count), FOLDS, seed))[: -(-FOLDS * replays // table.main_count)]
     for done, (kept, hidden) in enumerate(splits):
         progress("Training", done, len(splits) + 1)
-        if remembers and len(misses[Known()]) >= replays:
-            break
-        library = table.library(kept, seed)
-        questions = _questions_beside(kept, hidden) if remembers else _questions(hidden, groups, replays // FOLDS, rng)
-        for question in questions:
-            misses[question.known] += _replay(table, library, question, early_days)
-    return [_score(known, curves) for known, curves in misses.items() if len(curves) >= MIN_CURVES]
+        library = table.library(kept, seed, FOLD_TREES)
+        questions = Question(Known(), hidden, kept), Question(Known(own_points=True), hidden, kept, _early_days(table))
+        answers += filter(None, (Replay.of(table, library, question) for question in questions))
+    return _scores(answers, 1)
 
 
-def _questions_beside(kept: Ints, hidden: Ints) -> Iterator[_Question]:
-    for own_points in (False, True):
-        yield _Question(Known(True, 0, own_points), hidden, kept)
+def _early_days(table: Table) -> float:
+    return 1.05 * float(f"{EARLY_SHARE * np.median(table.lines.last_days[: table.main_count]):.1g}")
 
 
-def _questions(hidden: Ints, groups: Ints, count: int, rng: np.random.Generator) -> Iterator[_Question]:
-    nobody = hidden[:0]
-    some = hidden[evenly_from_groups(groups[hidden], count)]
+def _fit_of(table: Table, library: Library, rows: Ints) -> CurveFit:
+    return Laboratory(library, table.recipes.take(rows), dict(enumerate(table.points[row] for row in rows))).curve_fit
+
+
+def _likeliest_parameters(fits: Sequence[CurveFit]) -> Parameters:
+    """One step of expectation-maximisation: each moves to the mean of what the studies' own fits made of it."""
+    start = Parameters()
+
+    def mean(of_studies: Sequence[Floats], before: Sequence[float]) -> Floats:
+        return np.asarray(
+            (PRIOR_STUDIES * np.array(before) + np.sum(of_studies, axis=0)) / (PRIOR_STUDIES + len(of_studies))
+        )
+
+    def moved(sds: Sequence[float], log_variance_ratios: Sequence[Floats]) -> tuple[float, ...]:
+        return tuple((np.array(sds) * np.exp(mean(log_variance_ratios, [0]) / 2)).tolist())
+
+    by_part = [fit.effects.relevance.log_ratios.reshape(len(start.effect_sds), -1).mean(axis=1) for fit in fits]
+    size_chances = mean([fit.typical.chances.sum(axis=1) for fit in fits], start.deviation_chances)
+    return Parameters(
+        scatter_sds=moved(start.scatter_sds, [fit.scatter.log_ratios for fit in fits]),
+        effect_sds=moved(start.effect_sds, by_part),
+        deviation_chances=tuple(size_chances.tolist()),
+    )
+
+
+def _questions(fold: Fold, early_days: float) -> Iterator[Question]:
+    nobody = fold.alone[:0]
     for recipe in (True, False):
-        yield _Question(Known(recipe), hidden, nobody)
-        yield _Question(Known(recipe, own_points=True), some, nobody)
-
-    in_large_study = hidden[np.bincount(groups)[groups[hidden]] >= MIN_STUDY_BATCHES]
-    for row in rng.permutation(in_large_study)[: count // 2]:
-        others = rng.permutation(hidden[(groups[hidden] == groups[row]) & (hidden != row)])[:MAX_STUDY_BATCHES]
-        yield _Question(Known(True, 1), others, np.array([row]))
-        yield _Question(Known(True, 1, own_points=True), np.array([row]), others[:1])
-        for own_points in (False, True):
-            yield _Question(Known(True, 2, own_points), np.array([row]), others)
-
-
-def _replay(table: Table, library: Library, question: _Question, early_days: float) -> list[_Misses]:
-    """For each target that has points left to predict."""
-    seen_days = early_days if question.known.own_points else -1
-    seen = {row: table.curves[row].until(seen_days) for row in question.targets.tolist()}
-    targets = [row for row in seen if seen_days < 0 or (seen[row] and table.curves[row].time_days[-1] > seen_days)]
-    if not targets:
-        return []
-    rows = np.r_[targets if question.known.recipe else np.full(len(targets), -1), question.finished]
-    points = {at: Points.of(curve) for at, row in enumerate(targets) if (curve := seen[row])}
-    points |= {at: table.points[row] for at, row in enumerate(question.finished, len(targets))}
-    studies = np.zeros(len(rows), int) if len(question.finished) else np.arange(len(rows))
-    is_made = np.isin(np.arange(len(rows)), list(points))
-    recipes = replace(table.recipes.take(rows), studies=studies, is_made=is_made)
-    posterior = Posterior.of(library, recipes, points, len(targets))
-
-    median_pct = np.median(library.curves.lines_pct, axis=0)
-    misses = []
-    for at, row in enumerate(targets):
-        curve = table.curves[row]
-        days = curve.time_days[curve.time_days > seen_days]
-        measured_pct = curve.release_pct[curve.time_days > seen_days]
-        lower, middle, upper = (line[0] for line in posterior.take([at]).band(days))
-        is_inside = (lower <= measured_pct.clip(0, 100)) & (measured_pct.clip(0, 100) <= upper)
-        baseline_pct = np.interp(days, GRID_DAYS, median_pct, left=0)
-        misses.append(_Misses(np.abs(measured_pct - middle), np.abs(measured_pct - baseline_pct), is_inside[days > 0]))
-    return misses
+        yield Question(Known(recipe), fold.alone, nobody)
+        yield Question(Known(recipe, own_points=True), fold.alone, nobody, early_days)
+    for rows in fold.studies:
+        first, second = np.array_split(rows, 2)
+        yield Question(Known(True, 1), rows[1:], rows[:1])
+        for row in second[:2]:
+            yield Question(Known(True, 1, own_points=True), np.array([row]), rows[:1], early_days)
+        yield Question(Known(True, 2), second, first)
+        yield Question(Known(True, 2, own_points=True), first, second, early_days)
 
 
-def _score(known: Known, misses: Sequence[_Misses]) -> Score:
+def _scores(answers: Sequence[Replay], widening: float) -> list[Score]:
+    by_evidence: dict[Known, list[Replay]] = defaultdict(list)
+    for answer in answers:
+        by_evidence[answer.question.known].append(answer)
+    scores = []
+    for known, replays in by_evidence.items():
+        count = sum(len(replay.curves) for replay in replays)
+        if count >= MIN_CURVES:
+            scores.append(_score(known, count, [replay.misses(widening) for replay in replays]))
+    return scores
+
+
+def _score(known: Known, count: int, misses: Sequence[Misses]) -> Score:
     return Score(
         evidence=known.words,
-        curves=len(misses),
-        mae_pct=float(np.concatenate([curve.model_pct for curve in misses]).mean()),
-        baseline_mae_pct=float(np.concatenate([curve.baseline_pct for curve in misses]).mean()),
-        coverage_90=float(np.concatenate([curve.is_inside for curve in misses]).mean()),
+        curves=count,
+        mae_pct=float(np.concatenate([some.model_pct for some in misses]).mean()),
+        baseline_mae_pct=float(np.concatenate([some.baseline_pct for some in misses]).mean()),
+        coverage_90=float(np.concatenate([some.is_inside for some in misses]).mean()),
     )
+
+
+def _mean_coverage(scores: Sequence[Score]) -> float:
+    return float(np.mean([score.coverage_90 or 0 for score in scores]))
