@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from depotlab.core.arrays import Bools, Floats
+from depotlab.core.prediction import MADE
 from depotlab.core.spread import Rows, Spread
 from depotlab.design.target import Target
-from depotlab.model.default.outcomes import MADE
 
 STATED_DRAWS = 2_000
 """Behind a chance that is shown."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from depotlab.core.arrays import Floats
-from depotlab.model.default.library import evenly_picked
+from depotlab.model.default.random_numbers import evenly_picked
 
 LEVELS = np.array([0.05, 0.5, 0.95])
 # Before the rows are seen, a slope may be this many of the response's standard deviations.

@@ -89,7 +89,7 @@ def _numbered(column: Any) -> Floats:
     codes, spellings = pd.factorize(column)
     numbers = [zlib.crc32(level_key(text).encode()) for text in spellings]
     # A gap has the code -1, which is the last.
-    return np.array([*numbers, np.nan])[codes]
+    return np.asarray(np.append(numbers, np.nan)[codes])
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,9 +16,9 @@ from depotlab.experiment.drugs import PROTEIN_MW, masses_g_per_mol
 from depotlab.experiment.forms import main_form
 from depotlab.experiment.observations import Observations
 from depotlab.model.default.laboratory import Laboratory
-from depotlab.model.default.recipes import Recipes
 from depotlab.model.default.physics import END_CAP, FACTORS, TEMPERATURE
 from depotlab.model.default.posterior import Posterior
+from depotlab.model.default.recipes import Recipes
 from depotlab.model.input_notes import input_notes
 
 if TYPE_CHECKING:

@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 
 from depotlab.core.arrays import Floats, Ints, in_chunks
 from depotlab.core.curves import checked_times, days_to_reach
+from depotlab.core.prediction import MADE
 from depotlab.core.spread import BAND, DRAWS, LEVELS, NORMAL_SCORES, UPPER, Rows, Spread, quantiles_of
 from depotlab.model.default.grid import GRID_DAYS
 from depotlab.model.default.laboratory import NEW, Laboratory
 from depotlab.model.default.library import Library
-from depotlab.core.prediction import MADE
 from depotlab.model.default.points import Points
 from depotlab.model.default.random_numbers import Draws
 from depotlab.model.default.recipes import Recipes

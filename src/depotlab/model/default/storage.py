@@ -77,9 +77,7 @@ def scores_in(stored: ModelFile) -> tuple[Score, ...]:
 def _library_in(stored: ModelFile) -> Library:
     if stored.format_version > 2:
         saved = stored.settings["parameters"]
-        fitted: dict[str, Any] = (
-            {name: tuple(item) if isinstance(item, list) else item for name, item in saved.items()}
-        )
+        fitted: dict[str, Any] = {name: tuple(item) if isinstance(item, list) else item for name, item in saved.items()}
         return Library.from_arrays(part("library", stored.arrays), Parameters(**fitted))
     # Version 2 holds the same curves and trees, on a finer grid.
     arrays = part("prior", stored.arrays)
