@@ -84,7 +84,7 @@ class CurveFit:
             columns, scales_of(columns, USUAL_STEPS), parameters.effect_sds, priors.PARABOLA_SHARE
         )
         scatter = _expected_scatter(parameters)
-        typical = prior.chances @ prior.logits
+        typical: Floats = prior.chances @ prior.logits
         shifts: Floats = np.zeros(len(expected_shifts))
         rounds = min(2 * len(shifts), ROUNDS)
         while True:
@@ -174,7 +174,7 @@ class CurveFit:
     def scatter_corrections(
         self, places: Ints, typical: Floats, of_columns: Floats, of_scatter: Floats, noise_scores: Floats
     ) -> Floats:
-        """What turns draws (batch, draw, term) of some batches' scatter into draws given their points (Matheron's rule)."""
+        """What makes draws (batch, draw, term) of some batches' scatter agree with their points (Matheron's rule)."""
         line = self.line
         by_scatter = line.by_scatter[places]
         noise_sds = np.sqrt(np.tensordot(self.scatter.values[ASSAY:], self.samples.unit_noises[:, places], 1))

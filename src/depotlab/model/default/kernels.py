@@ -39,7 +39,7 @@ def deviation_basis() -> Floats:
 @cache
 def scatter_basis() -> Floats:
     """Of a batch's own scatter."""
-    return _basis(_correlation(priors.SCATTER_LENGTH), BROAD_CURVES + DETAIL_CURVES)
+    return _basis(_correlation(priors.SCATTER_LENGTH) + priors.LEAD_SHARE, BROAD_CURVES + DETAIL_CURVES)
 
 
 @cache

@@ -17,7 +17,7 @@ from depotlab.model.default.kernels import deviation_basis, effect_basis, scatte
 from depotlab.model.default.library import Library
 from depotlab.model.default.linearised import ASSAY, Samples, by_scatter_term
 from depotlab.model.default.outcomes import Outcomes
-from depotlab.model.default.physics import FACTORS, SIZE, size_steps, unshifted
+from depotlab.model.default.physics import FACTORS, POLYMER_FACTORS, SIZE, size_steps, unshifted
 from depotlab.model.default.points import Points
 from depotlab.model.default.random_numbers import Draws, evenly_picked
 from depotlab.model.default.recipes import Recipes
@@ -25,6 +25,8 @@ from depotlab.model.default.shifts import Shifts
 
 NEW = -1
 """The place of a recipe that is not among the batches with a curve."""
+LEFT_TO_PHYSICS = (*POLYMER_FACTORS, "temperature_c")
+"""Until the batches vary one of these, it only shifts a curve. So a slower polymer stays slower."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +139,7 @@ class Laboratory:
         inputs = fit.effects.inputs_of(columns)
         terms, left_out = fit.effects.terms_of(inputs)
         of_columns = np.tensordot(np.c_[terms, self.shifts.terms(recipes)].astype(np.float32), weights, 1)
-        unknown = is_new * fit.effects.unknown_variances(columns, left_out, but=FACTORS)[:, PART_OF_RESPONSE]
+        unknown = is_new * fit.effects.unknown_variances(columns, left_out, but=LEFT_TO_PHYSICS)[:, PART_OF_RESPONSE]
         unknown_sds = draws.widening * np.sqrt(unknown[:, None], dtype=np.float32)
         of_columns += unknown_sds * draws.own("unknown effects", recipes.names, unknown.shape[1])
         for at, errors in self._input_errors(recipes, inputs, draws).items():
@@ -182,7 +184,7 @@ class Laboratory:
         """A recipe that is far from all the batches may not share their curve. In those draws it has its own."""
         columns = recipes.columns
         effects = self.curve_fit.effects
-        squares = effects.untried_squares(columns, but=FACTORS) / len(self.points)
+        squares = effects.untried_squares(columns, but=LEFT_TO_PHYSICS) / len(self.points)
         ph_gaps = np.abs(columns.column("medium_ph")[:, None] - self.sampled.columns.column("medium_ph")).min(axis=1)
         chances = -np.expm1(-squares / priors.STRANGER_SQUARES - ph_gaps**2) * (places == NEW)
         # Steps of the golden ratio spread any share evenly over the draws.

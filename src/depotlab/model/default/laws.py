@@ -25,7 +25,7 @@ def eroding_laws(offset_sd: float) -> Floats:
     after_burst = 1 + 0.5 * burst**3 * np.expm1(-GRID_DAYS / (0.1 * 10**burst_time))
     after_diffusion = np.exp(-0.7 * diffusion**2.5 * np.sqrt(GRID_DAYS / erosion_days))
     after_erosion = 1 / (1 + (GRID_DAYS / erosion_days) ** (3 * 4**steepness))
-    return to_logit((100 - 15 * loss**2) * (1 - after_burst * after_diffusion * after_erosion))
+    return to_logit((100 - 20 * loss**2) * (1 - after_burst * after_diffusion * after_erosion))
 
 
 @cache

@@ -25,10 +25,10 @@ class Factor:
 
 EXPECTED = {
     # For twice the weight, at 30 kDa. Chain scission gives 0.26, and heavier chains slow diffusion as well.
-    "polymer_mw_kda": Factor(0.3, 0.14, 1),
+    "polymer_mw_kda": Factor(0.3, 0.18, 1),
     # For 25 points more. Films lose weight at 0.109 a day for 50:50 and 0.046 for 85:15
     # (doi:10.1002/jbm.b.33920), which is 0.62. Drug leaves by diffusion too, which lactide slows less.
-    "lactide_pct": Factor(0.5, 0.28, 0.6),
+    "lactide_pct": Factor(0.5, 0.33, 0.6),
     # For ester in place of acid ends. Only the direction has a source.
     "end_cap": Factor(0.35, 0.25, 0.5),
     # For twice the size: between bulk erosion, 0, and diffusion, 1.4.

@@ -27,13 +27,15 @@ EARLY_CLOCK_RATE = 0.3
 ROUGH_SHARE = 0.1
 DEVIATION_LENGTH = 1.45
 SCATTER_LENGTH = 1.1
+LEAD_SHARE = 2
+"""Beside its scatter at one time, a batch has this much that it keeps at all times."""
 EFFECT_LENGTH = 1.8
 BURST_DAYS = 2
 """Before about this day, other columns may matter than after it."""
 WETTING_DAYS = 0.3
 
 # A laboratory's typical curve.
-DEVIATION_SDS = (1.25, 0.55, 0.25)
+DEVIATION_SDS = (1.25, 0.55, 0.3)
 """How far it may stray from its library curve, on the scale g."""
 OFFSET_SD = 0.1
 """The same in log time."""
@@ -44,9 +46,9 @@ UNVOTED_SHARE = 0.1
 POLYMER_REACHES = (0.27, 0.8)
 """In steps of weight and of lactide: library curves count for less as their polymer differs by this much and more."""
 UNLIKE_POLYMER_WEIGHT = 0.07
-TAIL_STUDIES = 12
+TAIL_STUDIES = 30
 """What a training curve has left comes out over this many times its study's length."""
-ERODING_SHARE = 0.25
+ERODING_SHARE = 0.35
 DIFFUSING_SHARE = 0.3
 """The chances that it is one of the plain laws. PLGA erodes in the end, so the second needs an unstated polymer."""
 
