@@ -99,6 +99,8 @@ class CurveFit:
             rounds -= 1
             if not rounds:
                 return fit
+            if rounds < ROUNDS - 2:
+                prior = mixture.plausible
             typical, covariance = fit.typical.moments()
             effects, scatter, likeliest_shifts = fit._improved(terms, typical, covariance)
             shifts = shifts + (likeliest_shifts - shifts).clip(-MAX_SHIFT_STEP, MAX_SHIFT_STEP)

@@ -22,7 +22,7 @@ from depotlab.model.default.variances import Variances
 ROUNDS = 8
 """Of Newton steps in the variances. A fixed number keeps a fit a smooth function of its data."""
 MAX_LANDMARKS = 64
-MAX_SURFACE_TERMS = 24
+MAX_SURFACE_TERMS = 20
 LINE, PARABOLA, SURFACE = range(3)
 
 

@@ -29,6 +29,8 @@ class Typical:
     """(candidate, direction)"""
     variances: Floats
     """(size, direction). A deviation's mean is its variance times its pull."""
+    plausible: Candidates
+    """Those of the prior that are worth weighing again, once the variances have changed a little."""
 
     @classmethod
     def given(
@@ -45,8 +47,11 @@ class Typical:
         evidence = np.einsum("cg,cg->c", information + slopes, prior.logits) / 2 + variances @ pulls.T**2 / 2
         evidence += (np.log(variances / sds[:, None] ** 2).sum(axis=1) / 2 + np.log(size_chances))[:, None]
         chances = np.exp(evidence - evidence.max()) * prior.chances
-        kept = chances.max(axis=0) > NEGLIGIBLE * chances.max()
-        return cls(prior.logits[kept], chances[:, kept] / chances[:, kept].sum(), directions, pulls[kept], variances)
+        shares = chances.max(axis=0) / chances.max()
+        plausible = Candidates(prior.logits[shares > NEGLIGIBLE**2], prior.chances[shares > NEGLIGIBLE**2])
+        kept = shares > NEGLIGIBLE
+        chances = chances[:, kept] / chances[:, kept].sum()
+        return cls(prior.logits[kept], chances, directions, pulls[kept], variances, plausible)
 
     def moments(self) -> tuple[Floats, Floats]:
         """The mean (grid) and covariance (grid, grid)."""
