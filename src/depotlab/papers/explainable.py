@@ -9,8 +9,7 @@ import pandas as pd
 from depotlab.core.arrays import Floats, Ints
 from depotlab.core.curves import days_to_reach
 from depotlab.core.learning.folds import group_folds, splits_of
-from depotlab.core.milestones import STUDY_END_SHARE, final_level_pct
-from depotlab.core.spread import Spread
+from depotlab.core.milestones import final_level_pct
 from depotlab.experiment.training_set import TrainingSet
 from depotlab.model.baselines import mean_of_other_folds
 from depotlab.model.explain import Explanation
@@ -21,7 +20,7 @@ from depotlab.papers.kinds.explainable import METHODS
 from depotlab.papers.kinds.tabular import TableMethod
 from depotlab.papers.kinds.targets import EARLY_DAYS, EARLY_RELEASE, PROFILE_TYPE, SHAPE, SHAPE_GRID, Target, is_burst
 from depotlab.papers.sources import published_curves
-from depotlab.papers.yardsticks import default_spreads, in_row_order
+from depotlab.papers.yardsticks import default_draws
 
 FOLDS = 10
 STUDY_FOLDS = 5
@@ -31,7 +30,6 @@ RECURRENT_TRIALS = 3
 FULL_RECURRENT_TRIALS = 6
 # The paper also searches over sizes, which is too slow for one core.
 RECURRENT_SIZES = {"hidden_size": 32, "layers": 1, "batch_size": 32, "epochs": 300}
-SAMPLES = 200
 MEASURES = {
     EARLY_RELEASE: [f"{measure}, {output}" for measure in ("RMSE", "r") for output in EARLY_RELEASE.outputs],
     PROFILE_TYPE: ["Accuracy", "AUROC", "Precision", "Recall", "F1"],
@@ -68,7 +66,7 @@ class _Protocol:
     @classmethod
     def of(cls, data: TrainingSet, folds: Ints, run: Run) -> "_Protocol":
         splits = splits_of(folds)
-        return cls(data, folds, _default_outputs(in_row_order(default_spreads(data, splits, run), splits)))
+        return cls(data, folds, _default_outputs(*default_draws(data, splits, run)))
 
     def rows(self, kind: str, run: Run) -> list[Row]:
         """A kind's scores beside the printed ones, the baseline's and the default model's."""
@@ -117,7 +115,7 @@ def reproduce(run: Run) -> Reproduction:
             "from recognising the laboratory, and a new laboratory should expect the held-out figures.",
             "Always answering 'burst' already scores a high F1; AUROC shows better what the features add.",
             "A normalised curve needs the study's duration before it can be read in days. The default model is not "
-            f"told it, and ends each sampled curve at {STUDY_END_SHARE:.0%} of its final level.",
+            "told it, and ends each sampled curve where it levels off.",
             "The paper's folds and seeds are not published, and other folds move a figure by about 0.01.",
         ],
         [
@@ -143,14 +141,12 @@ def _budgeted(method: TableMethod, run: Run) -> TableMethod:
     return method.configured({**RECURRENT_SIZES, "trials": FULL_RECURRENT_TRIALS if run.full else RECURRENT_TRIALS})
 
 
-def _default_outputs(spread: Spread) -> dict[Target, Floats]:
-    """Means over sampled curves, since the paper scores squared error."""
-    grid = spread.grid_days
+def _default_outputs(grid: Floats, draws_pct: Floats) -> dict[Target, Floats]:
+    """Means over the draws, since the paper scores squared error. A draw's study ends where it levels off."""
     early = []
     shapes = []
-    for row in range(len(spread)):
-        samples = spread.take([row]).sample(SAMPLES)[0]
-        ends = days_to_reach(STUDY_END_SHARE, grid, samples / final_level_pct(grid, samples)).clip(0, grid[-1])
+    for samples in draws_pct:
+        ends = days_to_reach(1, grid, samples / final_level_pct(grid, samples)).clip(0, grid[-1])
         early.append(np.interp(EARLY_DAYS, grid, samples.mean(axis=0)))
         shapes.append([np.interp(SHAPE_GRID * end, grid, line) for end, line in zip(ends, samples, strict=True)])
     fractions = np.array(shapes) / 100

@@ -16,9 +16,16 @@ Splits = Sequence[tuple[Ints, Ints]]
 
 
 def default_spreads(data: TrainingSet, splits: Splits, run: Run) -> list[Spread]:
-    """For each split, the default model's belief about the test rows, from their recipes alone."""
+    """For each split, the default model's quantiles for the test rows, from their recipes alone."""
     answers = run.runner.map("The default model", _default_spread, [(data, *split, run.seed) for split in splits])
     return [Quantiles(answer["grid_days"], answer["quantiles_pct"]) for answer in answers]
+
+
+def default_draws(data: TrainingSet, splits: Splits, run: Run) -> tuple[Floats, Floats]:
+    """The grid's days, and whole curves (row, draw, grid) from the recipes alone. The splits test every row once."""
+    answers = run.runner.map("The default model", _default_draws, [(data, *split, run.seed) for split in splits])
+    order = np.argsort(np.concatenate([hidden for _, hidden in splits]))
+    return answers[0]["grid_days"], np.concatenate([answer["draws_pct"] for answer in answers])[order]
 
 
 def default_middles(data: TrainingSet, splits: Splits, run: Run) -> list[Floats]:
@@ -46,13 +53,20 @@ def bands_at_own_times(spread: Spread, data: TrainingSet) -> Floats:
     return np.hstack([np.vstack(spread.take([row]).band(curve.time_days)) for row, curve in enumerate(data.curves)])
 
 
+def _held_out(data: TrainingSet, rows: Ints, hidden: Ints, seed: int) -> Spread:
+    return Model.fit(data.take(rows), seed, scores=()).predict(data.recipes.iloc[hidden], [1]).spread
+
+
+def _default_draws(data: TrainingSet, rows: Ints, hidden: Ints, seed: int) -> Arrays:
+    spread = _held_out(data, rows, hidden, seed)
+    return {"grid_days": spread.grid_days, "draws_pct": spread.sample(same_scatter=True)}
+
+
 def _default_spread(data: TrainingSet, rows: Ints, hidden: Ints, seed: int) -> Arrays:
-    spread = Model.fit(data.take(rows), seed, scores=()).predict(data.recipes.iloc[hidden]).spread
+    spread = _held_out(data, rows, hidden, seed)
     return {"grid_days": spread.grid_days, "quantiles_pct": spread.quantiles_pct}
 
 
 def _default_middle(data: TrainingSet, rows: Ints, hidden: Ints, seed: int) -> Arrays:
-    test = data.take(hidden)
-    spread = Model.fit(data.take(rows), seed, scores=()).predict(test.recipes).spread
-    _, middle_pct, _ = bands_at_own_times(spread, test)
+    _, middle_pct, _ = bands_at_own_times(_held_out(data, rows, hidden, seed), data.take(hidden))
     return {"middle_pct": middle_pct}
