@@ -84,20 +84,22 @@ class Explanation(Result):
         numbers = self.inputs.select_dtypes("number")
         return numbers.loc[:, (numbers.nunique() > 1) & (len(numbers) >= MIN_CORRELATED_ROWS)].corr("spearman")
 
-    def _named(self, feature: str) -> str:
-        """An input is never ranked above one that it cannot be told from."""
-        twins = next((names for names in self.confounded if feature in names), [feature])
-        return " or ".join(map(label_of, twins))
+    def _leader(self, output: int) -> str:
+        """Inputs that cannot be told apart share one effect, so they are ranked together."""
+        features = [str(name) for name in self.inputs]
+        groups = [next((names for names in self.confounded if name in names), [name]) for name in features]
+        sizes = [np.abs(self.shap_pct[:, np.isin(features, names), output].sum(axis=1)).mean() for names in groups]
+        return " or ".join(map(label_of, groups[int(np.argmax(sizes))]))
 
     def facts(self) -> Mapping[str, object]:
         return {"nearest": self.nearest, "spearman": self.spearman().to_dict(), "confounded": self.confounded}
 
     def _lead(self, importance: pd.DataFrame) -> str:
         # Where nothing has a visible effect, as at time 0, the largest would be noise.
-        moved = importance.loc[:, (importance >= VISIBLE_PCT).any().to_numpy()]
-        if not moved.size:
+        moved = np.flatnonzero((importance >= VISIBLE_PCT).any().to_numpy())
+        if not len(moved):
             return "No input moves the prediction."
-        leaders = {moved.columns[at]: self._named(str(moved.iloc[:, at].idxmax())) for at in (0, -1)}
+        leaders = {self.output_labels[at]: self._leader(at) for at in moved[[0, -1]].tolist()}
         return " ".join(f"Largest effect for {label.lower()}: {leader}." for label, leader in leaders.items())
 
     def _steps_table(self, row: int, shown: Ints) -> pd.DataFrame:
