@@ -37,9 +37,17 @@ def test_the_middle_curve_alone_is_that_of_a_prediction(model, many, days):
     np.testing.assert_allclose(quick_pct.ravel(), model.predict(many, days).to_frame().release_pct, atol=1e-3)
 
 
-def test_forecasts_report_their_progress_and_state_their_limit():
+def test_many_forecasts_are_those_of_each_alone_and_report_their_progress():
+    release = curves(range(51), np.arange(51) / 2, days=[1, 3, 7])
     steps = []
-    depotlab.forecast(curves(range(25), days=[1, 3, 7]), [14], progress=lambda _, *counts: steps.append(counts))
-    assert steps == [(0, 25), (20, 25)]
-    with pytest.raises(depotlab.InputError, match="1,001 curves to forecast, and the limit is 1,000"):
-        depotlab.forecast(curves(range(1001), days=[1, 3, 7]))
+    many = depotlab.forecast(release, [7, 14], progress=lambda _, *counts: steps.append(counts))
+    assert steps == [(0, 51), (20, 51), (40, 51)]
+    alone = depotlab.forecast(release[release.formulation == "45"], [7, 14])
+    pd.testing.assert_frame_equal(many.of(["45"]).to_frame(), alone.to_frame(), atol=0.01)
+
+
+def test_forecasts_state_their_limit():
+    with pytest.raises(depotlab.InputError, match="5,001 curves to forecast, and the limit is 5,000"):
+        depotlab.forecast(
+            pd.DataFrame({"formulation": [f"B{n}" for n in range(5001)], "time_days": 7, "release_pct": 20})
+        )

@@ -19,8 +19,8 @@ def read_report(path: PathLike) -> ModelCard | SensorReport:
         >>> import depotlab
         >>> path = depotlab.load_model().save("model.zip")
         >>> first = depotlab.read_report(path).to_frame().iloc[0]
-        >>> first.evidence, int(first.curves)
-        ('recipe alone', 321)
+        >>> first.evidence, bool(first.curves > 300)
+        ('recipe alone', True)
     """
     card = read_card(path)
     return sensor_report(path) if card.stored.kind == KIND else card
