@@ -16,6 +16,7 @@ import depotlab
 from depotlab.design import EXAMPLE_BRIEF
 from depotlab.implant import ImplantBrief, Tube
 from depotlab.plasma import Body, Regimen
+from depotlab.projects.adding import with_tables
 from depotlab.sensor import Watcher
 from depotlab.sensor.simulated import simulated_extrusion
 from depotlab.web.app import create_app
@@ -63,9 +64,7 @@ class Bench:
 
     def project(self, release, recipes=None):
         project = self.client.app.state.bench.store.create("Benchmark").id
-        self.client.app.state.bench.store.change(
-            project, 0, "", lambda old: old.with_recipes(recipes).with_points(release)
-        )
+        self.client.app.state.bench.store.change(project, 0, "", lambda old: with_tables(old, recipes, release))
         return project
 
 
