@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
-from depotlab.model.default.constants import Constants
+
 from depots import curves, recipes_like
 from hypothesis import given
 from hypothesis import strategies as st
 
 import depotlab
 from depotlab.model.default.grid import GRID_DAYS
-from depotlab.model.default.physics import LACTIDE, WEIGHT, Stretch, expected_slopes, fit_slopes
+from depotlab.model.default.physics import LACTIDE, WEIGHT, EXPECTED_SLOPES, fit_slopes, unshifted
 
 SUBJECTS = {
     "risperidone": ("default", {"drug": "risperidone"}),

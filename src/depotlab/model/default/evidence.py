@@ -11,6 +11,8 @@ class Known:
     other_batches: int = 0
     """0, 1, or 2 for any more."""
     own_points: bool = False
+    is_late: bool = False
+    """Its own points reach the middle of a typical study, and not only its first days."""
 
     @property
     def words(self) -> str:
@@ -21,7 +23,7 @@ class Known:
         if self.other_batches:
             parts.append("1 other batch" if self.other_batches == 1 else "other batches")
         if self.own_points:
-            parts.append("own points")
+            parts.append("own points to mid-study" if self.is_late else "own points")
         if len(parts) < 2:
             return f"{parts[0] if parts else 'the training curves'} alone"
         return f"{', '.join(parts[:-1])} and {parts[-1]}"

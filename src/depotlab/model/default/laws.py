@@ -13,8 +13,8 @@ DIFFUSING_COUNT = 400
 # With the standard polymer, half of what is left comes out by about two weeks, as in the published curves that lag.
 EROSION_DAYS = 14.5
 EROSION_LOG_SD = 0.25
-HALF_DAYS = 10
-HALF_LOG_SD = 1.1
+HALF_DAYS = 5
+HALF_LOG_SD = 1.4
 
 
 @lru_cache(maxsize=8)
@@ -33,7 +33,7 @@ def diffusing_laws() -> Floats:
     """(law, grid) on the scale g: Weibull laws, for depots that never erode. A few stop far short of 100%."""
     loss, shape = _even_shares(DIFFUSING_COUNT, 2)
     half_days = HALF_DAYS * np.exp(HALF_LOG_SD * even_scores(DIFFUSING_COUNT))[:, None]
-    return to_logit((100 - 85 * loss**4) * (1 - 0.5 ** ((GRID_DAYS / half_days) ** (0.3 + 0.8 * shape))))
+    return to_logit((100 - 85 * loss**3) * (1 - 0.5 ** ((GRID_DAYS / half_days) ** (0.3 + 0.8 * shape))))
 
 
 def _even_shares(count: int, width: int) -> Floats:

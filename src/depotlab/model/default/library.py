@@ -146,9 +146,8 @@ class Library:
         offsets = offset_sd * OFFSET_SCORES[:, None]
         logits = [self.logits[rows] @ reading.T for reading in reading_matrix(unshifted(LOG_GRID, offsets))]
         chances = [np.outer(np.exp(-0.5 * OFFSET_SCORES**2), likeness).ravel()]
-        laws = [(eroding_laws(offset_sd), priors.ERODING_SHARE)]
-        if not is_polymer_stated:
-            laws.append((diffusing_laws(), priors.DIFFUSING_SHARE))
+        diffusing_share = priors.DIFFUSING_SHARES[not is_polymer_stated]
+        laws = [(eroding_laws(offset_sd), priors.ERODING_SHARE), (diffusing_laws(), diffusing_share)]
         chances[0] *= (1 - sum(share for _, share in laws)) / chances[0].sum()
         for lines, share in laws:
             logits.append(lines)

@@ -49,8 +49,8 @@ UNLIKE_POLYMER_WEIGHT = 0.07
 TAIL_STUDIES = 30
 """What a training curve has left comes out over this many times its study's length."""
 ERODING_SHARE = 0.35
-DIFFUSING_SHARE = 0.3
-"""The chances that it is one of the plain laws. PLGA erodes in the end, so the second needs an unstated polymer."""
+DIFFUSING_SHARES = (0.05, 0.3)
+"""The chances that it is one of the plain laws. The last two are for PLGA, and for any other or unstated polymer."""
 
 # A recipe that is unlike the measured batches.
 PH_SHIFT_SD = 0.4

@@ -22,6 +22,7 @@ MIN_STUDY_BATCHES = 4
 MAX_STUDY_BATCHES = 12
 EARLY_SHARE = 0.1
 """Of the typical study's length, for the quoted error of a forecast."""
+LATE_MULTIPLE = 5
 PRIOR_STUDIES = 4
 """The parameters' starting values count as this many studies."""
 COVERAGE = 0.9
@@ -63,10 +64,10 @@ def calibrated(
 
     # Few groups cannot show where 90% lies, so the aim rises as in conformal prediction.
     aim = COVERAGE * (1 + 0.5 / len(np.unique(groups)))
-    scores = _scores(answers, 1)
-    if not scores or _mean_coverage(scores) >= aim:
-        return parameters, scores
-    widening = float(np.interp(aim, [_mean_coverage(scores), _mean_coverage(_scores(answers, WIDEST))], [1, WIDEST]))
+    described = [answer for answer in answers if answer.question.known.recipe]
+    widening = 1.0
+    if (coverage := _mean_coverage(described, 1)) < aim:
+        widening = float(np.interp(aim, [coverage, _mean_coverage(described, WIDEST)], [1, WIDEST]))
     return replace(parameters, widening=widening), _scores(answers, widening)
 
 
@@ -116,6 +117,7 @@ def _questions(fold: Fold, early_days: float) -> Iterator[Question]:
     for recipe in (True, False):
         yield Question(Known(recipe), fold.alone, nobody)
         yield Question(Known(recipe, own_points=True), fold.alone, nobody, early_days)
+    yield Question(Known(own_points=True, is_late=True), fold.alone, nobody, LATE_MULTIPLE * early_days)
     for rows in fold.studies:
         first, second = np.array_split(rows, 2)
         yield Question(Known(True, 1), rows[1:], rows[:1])
@@ -147,5 +149,6 @@ def _score(known: Known, count: int, misses: Sequence[Misses]) -> Score:
     )
 
 
-def _mean_coverage(scores: Sequence[Score]) -> float:
-    return float(np.mean([score.coverage_90 or 0 for score in scores]))
+def _mean_coverage(answers: Sequence[Replay], widening: float) -> float:
+    """Each kind of evidence counts alike."""
+    return float(np.mean([score.coverage_90 or 0 for score in _scores(answers, widening)] or [1]))
