@@ -3,14 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-
 from depots import curves, recipes_like
 from hypothesis import given
 from hypothesis import strategies as st
 
 import depotlab
 from depotlab.model.default.grid import GRID_DAYS
-from depotlab.model.default.physics import LACTIDE, WEIGHT, EXPECTED_SLOPES, fit_slopes, unshifted
+from depotlab.model.default.physics import LACTIDE, WEIGHT, fit_slopes
 
 SUBJECTS = {
     "risperidone": ("default", {"drug": "risperidone"}),

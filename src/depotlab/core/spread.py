@@ -115,9 +115,10 @@ def even_scores(count: int) -> Floats:
 
 
 def quantiles_of(draws: Floats) -> Floats:
-    """(..., LEVELS), from (..., draw). The middle is the mean of the central half, which is steadier than the median."""
+    """(..., LEVELS), from (..., draw). The middle is the mean of the central 60%, as the median is less steady."""
     count = draws.shape[-1]
     ordered = np.sort(draws, axis=-1)
     quantiles = interpolate_last_axis(LEVELS, (np.arange(count) + 0.5) / count, ordered)
-    quantiles[..., MIDDLE] = ordered[..., count // 4 : count - count // 4].mean(axis=-1)
+    middles = ordered[..., count // 5 : count - count // 5].mean(axis=-1)
+    quantiles[..., MIDDLE] = middles.clip(quantiles[..., MIDDLE - 1], quantiles[..., MIDDLE + 1])
     return quantiles

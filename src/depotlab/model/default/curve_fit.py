@@ -30,7 +30,7 @@ from depotlab.model.default.linearised import (
 )
 from depotlab.model.default.priors import Parameters
 from depotlab.model.default.random_numbers import Draws
-from depotlab.model.default.regression import ROUNDS, Effects
+from depotlab.model.default.regression import ROUNDS, Curvature, Effects
 from depotlab.model.default.typical import Typical
 from depotlab.model.default.variances import Variances
 
@@ -81,7 +81,10 @@ class CurveFit:
     ) -> "CurveFit":
         """`physics_terms` (batch, term) act on the shift alone, with standard normal weights."""
         effects = Effects.before_data(
-            columns, scales_of(columns, USUAL_STEPS), parameters.effect_sds, priors.PARABOLA_SHARE
+            columns,
+            scales_of(columns, USUAL_STEPS),
+            parameters.effect_sds,
+            Curvature(priors.PARABOLA_SHARE, priors.SURFACE_SHARE),
         )
         scatter = _expected_scatter(parameters)
         typical: Floats = prior.chances @ prior.logits

@@ -129,7 +129,7 @@ class Laboratory:
         basis = deviation_basis().astype(np.float32)
         deviations = draws.widening * priors.DEVIATION_SDS[1] * draws.shared("deviation", basis.shape[1]) @ basis.T
         offsets = draws.widening * np.outer(self.shifts.offset_sds(recipes), draws.shared("offset", 1))
-        return Lines(self.library.logits[picks] + deviations, offsets)
+        return Lines(self.library.logits[picks] + deviations, offsets + self.shifts.by_own_series(recipes, picks))
 
     def _given_batches(self, recipes: Recipes, columns: Columns, places: Ints, draws: Draws) -> Lines:
         fit = self.curve_fit

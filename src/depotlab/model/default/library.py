@@ -16,14 +16,22 @@ from depotlab.core.model_file import Arrays, part, prefixed
 from depotlab.model.default import priors
 from depotlab.model.default.grid import GRID_DAYS, LOG_GRID, reading_matrix, to_logit, values_at
 from depotlab.model.default.laws import diffusing_laws, eroding_laws
-from depotlab.model.default.physics import IS_POLYMER, LACTIDE, TEMPERATURE, WEIGHT, fit_slopes, unshifted
+from depotlab.model.default.physics import (
+    IS_POLYMER,
+    LACTIDE,
+    TEMPERATURE,
+    WEIGHT,
+    fit_series_shares,
+    fit_slopes,
+    unshifted,
+)
 from depotlab.model.default.priors import Parameters
 from depotlab.model.default.random_numbers import evenly_picked
 from depotlab.model.default.recipes import Recipes
 from depotlab.model.extra_trees import Rules, grow_extra_trees
 
 TREES = 160
-INPUTS_TRIED_SHARE = 0.25
+INPUTS_TRIED_SHARE = 0.2
 # Past this many training curves, larger leaves keep the trees' size in check.
 MAX_LEAVES = 1_000
 MAX_CANDIDATES = 400
@@ -68,6 +76,8 @@ class Library:
     steps: Floats
     """(curve, factor) of the physics, with no gaps."""
     slopes: Floats
+    series_shares: Floats
+    """For each curve, how strongly the polymer acted in its own series, as a share of the `slopes`."""
     forest: Forest
     leaves: Ints
     """(curve, tree)"""
@@ -83,7 +93,9 @@ class Library:
         series = np.unique(np.c_[studies, recipes.drugs], axis=0, return_inverse=True)[1].ravel()
         steps = np.where(np.isnan(recipes.steps), _medians(recipes.steps), recipes.steps)
         is_past = curves.lines_pct > TIMED_PCT
-        slopes = fit_slopes(steps, np.where(is_past[:, -1], LOG_GRID[is_past.argmax(axis=1)], np.nan), series)
+        log_times = np.where(is_past[:, -1], LOG_GRID[is_past.argmax(axis=1)], np.nan)
+        slopes = fit_slopes(steps, log_times, series)
+        series_shares = fit_series_shares(steps[:, IS_POLYMER] @ slopes[IS_POLYMER], log_times, series)
         shapes_pct = values_at(_standardised(curves, steps, slopes), TREE_LOG_DAYS)
         inputs = _at_least_one_column(recipes.tree_inputs)
         stand_ins = _stand_ins(inputs, trees, rng)
@@ -91,7 +103,7 @@ class Library:
         rules = Rules(max(int(INPUTS_TRIED_SHARE * width), min(width, 2)), min_leaf_rows=1 + len(inputs) // MAX_LEAVES)
         forest = grow_extra_trees(inputs, stand_ins, shapes_pct, np.bincount(studies)[studies] ** -0.5, rules, rng)
         leaves = forest.with_stand_ins(stand_ins).leaves(gaps_both_ways(inputs))
-        return cls(curves, steps, slopes, forest, leaves, stand_ins, Parameters())
+        return cls(curves, steps, slopes, series_shares, forest, leaves, stand_ins, Parameters())
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, parameters: Parameters) -> "Library":
@@ -102,7 +114,7 @@ class Library:
 
     def to_arrays(self) -> Arrays:
         """For a model file."""
-        own = {name: getattr(self, name) for name in ("steps", "slopes", "leaves", "stand_ins")}
+        own = {name: getattr(self, name) for name in ("steps", "slopes", "series_shares", "leaves", "stand_ins")}
         curves = {name: getattr(self.curves, name) for name in ("lines_pct", "last_days")}
         parts = {"curves": curves, "outcomes": self.curves.outcomes, "forest": self.forest.to_arrays()}
         for name, arrays in parts.items():

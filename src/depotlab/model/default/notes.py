@@ -54,7 +54,7 @@ def all_notes(model: "Model", observations: Observations, posterior: Posterior, 
             *CONDITIONS,
             *records,
             *(name for lab in posterior.laboratories for name in lab.sampled.columns.stated()),
-*(name for lab, _ in _taught(posterior) for name in lab.batches.columns.stated()),
+            *(name for lab, _ in _taught(posterior) for name in lab.batches.columns.stated()),
         }
         if observations.curves.keys() >= set(recipes["formulation"]):
             # Each batch's own curve speaks for its settings.

@@ -10,7 +10,7 @@ from depotlab.core.prediction import MADE
 from depotlab.model.default import priors
 from depotlab.model.default.features import Columns, scales_of
 from depotlab.model.default.random_numbers import Draws
-from depotlab.model.default.regression import ROUNDS, Effects
+from depotlab.model.default.regression import ROUNDS, Curvature, Effects
 from depotlab.model.default.variances import Variances
 
 # A percentage is taken on the logit of this ceiling, as assays can pass 100.
@@ -100,7 +100,8 @@ class Regression:
 
 
 def _effects_before_data(settings: Columns, line_sd: float) -> Effects:
-    return Effects.before_data(settings, scales_of(settings, {}), [line_sd], priors.OUTCOME_PARABOLA_SHARE)
+    curvature = Curvature(priors.OUTCOME_PARABOLA_SHARE, priors.OUTCOME_SURFACE_SHARE)
+    return Effects.before_data(settings, scales_of(settings, {}), [line_sd], curvature)
 
 
 @dataclass(frozen=True, eq=False)

@@ -49,6 +49,9 @@ SOLUBLE_KDA = 3
 MAX_SHIFT = 3.5
 SERIES_LOG_TIME_SD = 0.4
 """Between the batches of one series, from all causes but these factors."""
+USUAL_SHIFT_SQUARES = 0.15
+"""A series whose polymers differ by this much, as a sum of squared shifts, counts as much as the usual slopes."""
+SERIES_SHARE_RANGE = (0.3, 3)
 GUARANTEED_SHARE = 0.6
 """Of an expected slope, whatever the training curves say."""
 
@@ -118,3 +121,13 @@ def fit_slopes(steps: Floats, log_times: Floats, series: Ints) -> Floats:
         pull += damping @ within.T @ residuals / SERIES_LOG_TIME_SD**2
     shares = 1 + np.linalg.solve(weight, pull) / EXPECTED_SLOPES
     return np.asarray(np.maximum(shares, GUARANTEED_SHARE) * EXPECTED_SLOPES)
+
+
+def fit_series_shares(polymer_shifts: Floats, log_times: Floats, series: Ints) -> Floats:
+    """For each curve, how much of the polymer's usual shift its own series showed. Every share is above 0."""
+    timed = np.isfinite(log_times)
+    counts = np.maximum(np.bincount(series, timed), 1)
+    within = timed * (polymer_shifts - (np.bincount(series, timed * polymer_shifts) / counts)[series])
+    excess = np.bincount(series, within * (np.nan_to_num(log_times) - within))
+    shares = 1 + excess / (np.bincount(series, within**2) + USUAL_SHIFT_SQUARES)
+    return np.asarray(shares.clip(*SERIES_SHARE_RANGE)[series])

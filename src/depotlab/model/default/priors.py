@@ -27,12 +27,12 @@ EARLY_CLOCK_RATE = 0.3
 ROUGH_SHARE = 0.1
 DEVIATION_LENGTH = 1.45
 SCATTER_LENGTH = 1.1
-LEAD_SHARE = 2
+LEAD_SHARE = 1.5
 """Beside its scatter at one time, a batch has this much that it keeps at all times."""
 EFFECT_LENGTH = 1.8
 BURST_DAYS = 2
 """Before about this day, other columns may matter than after it."""
-WETTING_DAYS = 0.3
+WETTING_DAYS = 0.2
 
 # A laboratory's typical curve.
 DEVIATION_SDS = (1.25, 0.55, 0.3)
@@ -61,8 +61,8 @@ NEW_DRUG_WEIGHT = 3
 """A drug matters as much as this many other columns."""
 
 # The columns' effects. Each `_LOG_SD` is of the log of a variance.
-PARABOLA_SHARE = 0.1
-SURFACE_SHARE = 1
+PARABOLA_SHARE = 0.05
+SURFACE_SHARE = 0.6
 SURFACE_REACH = 1.2
 EFFECTS_LOG_SD = 1.2
 COLUMN_LOG_SD = 2.1
@@ -75,6 +75,7 @@ ASSAY_LOG_SD = 0.25
 # An outcome, in standard deviations of the measured batches.
 OUTCOME_EFFECT_SD = 0.65
 OUTCOME_PARABOLA_SHARE = 0.25
+OUTCOME_SURFACE_SHARE = 1.2
 OUTCOME_SCATTER_SD = 0.3
 FAILURE_EFFECT_SD = 1.5
 """In log odds."""

@@ -26,6 +26,14 @@ MAX_SURFACE_TERMS = 20
 LINE, PARABOLA, SURFACE = range(3)
 
 
+@dataclass(frozen=True)
+class Curvature:
+    """What is expected of the parabolas and of the surface, as shares of the lines' variance."""
+
+    parabola_share: float
+    surface_share: float
+
+
 @dataclass(frozen=True, eq=False)
 class Surface:
     """An exponential kernel, by its leading principal components among some batches (Nyström's method)."""
@@ -81,7 +89,7 @@ class Effects:
 
     @classmethod
     def before_data(
-        cls, batches: Columns, scales: Sequence[Scale], line_sds: Sequence[float], parabola_share: float
+        cls, batches: Columns, scales: Sequence[Scale], line_sds: Sequence[float], curvature: Curvature
     ) -> "Effects":
         """For the measured batches."""
         varying = [scale for scale in scales if scale.varies]
@@ -98,7 +106,7 @@ class Effects:
             column_of_input=column_of_input,
             is_curved=is_number[column_of_input] & has_inner_value,
             is_in_surface=(roles != Role.CONDITION)[column_of_input],
-            relevance=_expected_relevance([scale.name for scale in varying], np.square(line_sds), parabola_share),
+            relevance=_expected_relevance([scale.name for scale in varying], np.square(line_sds), curvature),
         )
 
     @cached_property
@@ -173,14 +181,14 @@ def _weight(name: str) -> float:
     return priors.NEW_DRUG_WEIGHT if name == "drug" else 1
 
 
-def _expected_relevance(names: Sequence[str], line_variances: Floats, parabola_share: float) -> Variances:
+def _expected_relevance(names: Sequence[str], line_variances: Floats, curvature: Curvature) -> Variances:
     """A column that matters in one way is likely to matter in the others."""
     count = len(names)
     kind = np.repeat([LINE, PARABOLA, SURFACE], [count, count, 1])
     column = np.r_[np.arange(count), np.arange(count), -1]
     # The more columns there are, the less each is expected to do.
     lines = np.array([_weight(name) for name in names]) / np.sqrt(max(count, 1))
-    shares = np.r_[lines, parabola_share * lines, priors.SURFACE_SHARE * np.sqrt(count)]
+    shares = np.r_[lines, curvature.parabola_share * lines, curvature.surface_share * np.sqrt(count)]
 
     is_same_column = (column[:, None] == column) & (kind != SURFACE)
     is_same_curvature = (kind[:, None] == kind) & (kind != LINE)

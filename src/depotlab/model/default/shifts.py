@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from depotlab.core.arrays import Floats
+from depotlab.core.arrays import Floats, Ints
 from depotlab.model.default import priors
 from depotlab.model.default.library import Library
 from depotlab.model.default.physics import END_CAP, IS_POLYMER, SIZE, SLOPE_SDS, TEMPERATURE, UNSTATED_SDS
@@ -29,7 +29,13 @@ class Shifts:
         steps = self._filled_steps(recipes)
         slopes = self.library.slopes
         by_size = np.nan_to_num(steps[:, SIZE] - self._centre[SIZE]) * slopes[SIZE]
-        return np.asarray(steps[:, IS_POLYMER] @ slopes[IS_POLYMER] + by_size)
+        return np.asarray(self._by_polymer(steps) + by_size)
+
+    def by_own_series(self, recipes: Recipes, picks: Ints) -> Floats:
+        """(recipe, draw), beyond the expected: a library curve follows the polymer as strongly as its series did."""
+        library = self.library
+        gaps = self._by_polymer(self._filled_steps(recipes))[:, None] - self._by_polymer(library.steps)[picks]
+        return np.asarray((library.series_shares[picks] - 1) * gaps)
 
     def terms(self, recipes: Recipes) -> Floats:
         """(recipe, term), for standard normal unknowns that the whole laboratory shares. The batches' mean is 0.
@@ -46,6 +52,9 @@ class Shifts:
         variances = np.where(np.isnan(recipes.steps), missing_sds, beyond * SLOPE_SDS) ** 2
         by_ph = priors.PH_SHIFT_SD * recipes.ph_outside
         return np.asarray(np.sqrt(priors.OFFSET_SD**2 + variances.sum(axis=1) + by_ph**2))
+
+    def _by_polymer(self, steps: Floats) -> Floats:
+        return np.asarray(steps[:, IS_POLYMER] @ self.library.slopes[IS_POLYMER])
 
     @cached_property
     def _centre(self) -> Floats:

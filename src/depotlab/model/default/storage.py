@@ -81,7 +81,7 @@ def _library_in(stored: ModelFile) -> Library:
         return Library.from_arrays(part("library", stored.arrays), Parameters(**fitted))
     # Version 2 holds the same curves and trees, on a finer grid.
     arrays = part("prior", stored.arrays)
-    del arrays["curves/is_analogue"]
+    arrays["series_shares"] = np.ones(len(arrays.pop("curves/is_analogue")))
     arrays["curves/lines_pct"] = interpolate_last_axis(GRID_DAYS, VERSION_2_GRID_DAYS, arrays["curves/lines_pct"])
     return Library.from_arrays(arrays, Parameters())
 
