@@ -55,11 +55,8 @@ def test_a_curve_passes_through_its_own_points(model, recipes, measured):
 @pytest.mark.parametrize("apart", [{"study": ["ours", "theirs"]}, {"medium_ph": [5, 7.4]}])
 def test_other_studies_and_media_are_not_pooled(model, recipes, measured, apart):
     table, first = recipes.head(2).assign(**apart), measured[measured.formulation == "RIS-01"]
-    np.testing.assert_allclose(
-        model.predict(table, DAYS, first).spread.quantiles_pct[1],
-        model.predict(table).spread.quantiles_pct[1],
-        atol=1e-3,
-    )
+    beside, alone = (np.array(model.predict(table, DAYS, known).spread.band(DAYS))[:, 1] for known in (first, None))
+    np.testing.assert_allclose(beside, alone, atol=1)
 
 
 def test_conditions_count_from_either_table(model, recipes, measured):

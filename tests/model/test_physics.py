@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import depotlab
-from depotlab.model.default.grid import GRID_DAYS
+from depotlab.model.default.grid import LOG_GRID
 from depotlab.model.default.physics import LACTIDE, WEIGHT, fit_slopes
 
 SUBJECTS = {
@@ -84,15 +84,22 @@ def test_slopes_come_from_within_series_and_not_from_across_them():
     steps[:, WEIGHT] = rng.normal(0, 1, 240) + series % 3
     # Series of heavy polymers hold fast drugs, which hides the slope of 0.45.
     half_days = 15 * np.exp(0.45 * steps[:, WEIGHT] - 0.9 * (series % 3))
-    slopes = fit_slopes(steps, 100 / (1 + (half_days[:, None] / GRID_DAYS) ** 3), series, Constants())
+    slopes = fit_slopes(steps, np.log(half_days), series)
     assert slopes[WEIGHT] == pytest.approx(0.45, abs=0.04)
-    assert slopes[LACTIDE] == expected_slopes(Constants())[LACTIDE]
+    assert slopes[LACTIDE] == EXPECTED_SLOPES[LACTIDE]
 
 
-@given(st.floats(-1.5, 1.5), st.floats(-1, 1))
-def test_a_stretch_can_be_taken_out_again(polymer, whole):
-    line, stretch = 100 / (1 + (15 / GRID_DAYS[None]) ** 2), Stretch(np.array([polymer]), np.array([whole]))
-    np.testing.assert_allclose(stretch.removed(stretch.applied(line)), line, atol=0.5)
+def test_a_series_in_which_the_polymer_did_more_or_less_keeps_that_and_never_reverses_it():
+    shifts, series = np.tile([-1.0, 0, 1], 3), np.arange(9) // 3
+    shares = fit_series_shares(shifts, shifts * np.repeat([2, 1, -1], 3) + series, series)
+    np.testing.assert_allclose(shares[::3], [2, 1, 0.3], atol=0.1)
+
+
+@given(st.floats(-6, 6))
+def test_a_shift_never_folds_time_over_and_spares_the_first_hour(shift):
+    log_days = unshifted(LOG_GRID, np.array(shift))
+    assert (np.diff(log_days) > 0).all()
+    assert abs(log_days[0] - LOG_GRID[0]) < 0.2
 
 
 def test_peptides_are_known_by_name_and_follow_their_polymer(cases):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from depotlab.model.default.constants import Constants
+from depots import curves, recipes_like
 
 import depotlab
 from depotlab.core.learning.folds import group_folds, splits_of
@@ -46,10 +46,16 @@ def test_train_leads_with_a_verdict(laboratory, tmp_path):
     assert "as secret" in " ".join(real.summary().notes)
 
 
-def test_a_models_constants_are_saved_with_it(laboratory, tmp_path):
-    constants = Constants(prior_pull=0.1, trees=20)
-    saved = Model.fit(read_training_set(*laboratory), constants=constants, scores=()).save(tmp_path / "m.zip")
-    assert depotlab.load_model(saved).prior.constants == constants
+def test_parameters_are_fitted_to_the_training_studies_and_saved(tmp_path):
+    def trained(scatter):
+        rng = np.random.default_rng(0)
+        table = recipes_like(40, study=[f"S{row // 4}" for row in range(40)])
+        half_days = np.repeat(rng.uniform(10, 25, 10), 4) * np.exp(scatter * rng.standard_normal(40))
+        return depotlab.train(table, curves(table.formulation, half_days=half_days))
+
+    steady, scattered = trained(0.02), trained(0.4)
+    assert scattered.library.parameters.scatter_sds[0] > 1.5 * steady.library.parameters.scatter_sds[0]
+    assert depotlab.load_model(scattered.save(tmp_path / "m.zip")).library.parameters == scattered.library.parameters
 
 
 def test_a_training_batch_that_is_given_again_counts_once(laboratory):
@@ -91,7 +97,7 @@ def test_accuracy_on_held_out_published_studies(published):
         misses[kind].extend(np.abs(predicted - curve.release_pct)[later])
 
     for kept, hidden in splits_of(group_folds(studies, 5, seed=3)):
-        model, test = Model.fit(data.take(kept), scores=()), data.take(hidden)
+        model, test = Model.fit(data.take(kept), replays=0), data.take(hidden)
         alone = test.recipes.assign(study=test.recipes.formulation)
         early = release_table(filter(None, (curve.until(7.35) for curve in test.curves)))
         from_recipe, from_points = model.predict(alone), model.predict(alone, measured=early)
@@ -106,15 +112,6 @@ def test_accuracy_on_held_out_published_studies(published):
     assert errors["recipe"] < 19
     assert errors["day 7"] < 11.3
     assert errors["other batches"] < 8.1
-
-
-def test_a_model_for_some_recipes_alone_answers_them_as_the_whole_one_does(laboratory):
-    data = read_training_set(*laboratory).take(np.arange(12))
-    asked = laboratory[0].iloc[12:15]
-    whole, quick = Model.fit(data), Model.fit(data, only_for=asked)
-    assert len(quick.scores) < len(whole.scores)
-    assert quick.predict(asked).to_frame().equals(whole.predict(asked).to_frame())
-    assert Model.fit(data, only_for=asked[["formulation"]]).scores == whole.scores
 
 
 def test_a_model_given_its_own_batches_again_still_quotes_its_error(laboratory):

@@ -101,10 +101,10 @@ class CurveFit:
             fit = cls(effects, scatter, samples, line, weights, mixture)
             rounds -= 1
             if not rounds:
-                return fit
+                return replace(fit, typical=mixture.thinned())
             if rounds < ROUNDS - 2:
-                prior = mixture.plausible
-            typical, covariance = fit.typical.moments()
+                prior = Candidates(prior.logits[mixture.is_plausible], prior.chances[mixture.is_plausible])
+            typical, covariance = mixture.moments()
             effects, scatter, likeliest_shifts = fit._improved(terms, typical, covariance)
             shifts = shifts + (likeliest_shifts - shifts).clip(-MAX_SHIFT_STEP, MAX_SHIFT_STEP)
 

@@ -37,6 +37,7 @@ MAX_LEAVES = 1_000
 MAX_CANDIDATES = 400
 TREE_LOG_DAYS = np.linspace(np.log(0.05), np.log(200), 15)
 TIMED_PCT = 60
+TIMED_SHARE = 0.75
 OFFSET_SCORES = np.array([-1.6, -0.75, 0, 0.75, 1.6])
 
 
@@ -52,6 +53,12 @@ class TrainingCurves:
 
     def __len__(self) -> int:
         return len(self.last_days)
+
+    def log_release_times(self) -> Floats:
+        """When each reached 60%, or most of its last level if it stopped short of that."""
+        last_pct = values_at(self.lines_pct, np.log(self.last_days)[:, None])
+        is_past = self.lines_pct >= np.minimum(TIMED_PCT, TIMED_SHARE * last_pct)
+        return np.asarray(LOG_GRID[is_past.argmax(axis=1)])
 
     def take(self, rows: Ints) -> "TrainingCurves":
         """Some of them. An outcome that none of those has is dropped."""
@@ -92,8 +99,7 @@ class Library:
         studies = np.unique(recipes.studies, return_inverse=True)[1]
         series = np.unique(np.c_[studies, recipes.drugs], axis=0, return_inverse=True)[1].ravel()
         steps = np.where(np.isnan(recipes.steps), _medians(recipes.steps), recipes.steps)
-        is_past = curves.lines_pct > TIMED_PCT
-        log_times = np.where(is_past[:, -1], LOG_GRID[is_past.argmax(axis=1)], np.nan)
+        log_times = curves.log_release_times()
         slopes = fit_slopes(steps, log_times, series)
         series_shares = fit_series_shares(steps[:, IS_POLYMER] @ slopes[IS_POLYMER], log_times, series)
         shapes_pct = values_at(_standardised(curves, steps, slopes), TREE_LOG_DAYS)
@@ -144,12 +150,10 @@ class Library:
     def candidates(self, batches: Recipes, offset_sd: float) -> Candidates:
         """For a laboratory's measured batches. Each curve comes several times, shifted by a normal offset."""
         likeness = (self.votes(batches).mean(axis=0) + priors.UNVOTED_SHARE / len(self.curves)) ** priors.VOTE_POWER
-        is_polymer_stated = False
-        for factor, reach in zip((WEIGHT, LACTIDE), priors.POLYMER_REACHES, strict=True):
-            if not np.isnan(batches.steps[:, factor]).all():
-                is_polymer_stated = True
-                gaps = np.abs(self.steps[:, factor] - np.nanmean(batches.steps[:, factor]))
-                likeness *= np.exp(-gaps / reach) + priors.UNLIKE_POLYMER_WEIGHT
+        polymers = batches.steps[:, [WEIGHT, LACTIDE]]
+        is_stated = ~np.isnan(polymers).all(axis=0)
+        gaps = np.abs(self.steps[:, [WEIGHT, LACTIDE]][:, is_stated] - np.nanmean(polymers[:, is_stated], axis=0))
+        likeness *= np.exp(-gaps @ (1 / np.array(priors.POLYMER_REACHES))[is_stated]) + priors.UNLIKE_POLYMER_WEIGHT
         rows = self.fast_to_slow
         likeness = likeness[rows]
         if len(rows) > MAX_CANDIDATES:
@@ -158,7 +162,7 @@ class Library:
         offsets = offset_sd * OFFSET_SCORES[:, None]
         logits = [self.logits[rows] @ reading.T for reading in reading_matrix(unshifted(LOG_GRID, offsets))]
         chances = [np.outer(np.exp(-0.5 * OFFSET_SCORES**2), likeness).ravel()]
-        diffusing_share = priors.DIFFUSING_SHARES[not is_polymer_stated]
+        diffusing_share = priors.DIFFUSING_SHARES[not is_stated.any()]
         laws = [(eroding_laws(offset_sd), priors.ERODING_SHARE), (diffusing_laws(), diffusing_share)]
         chances[0] *= (1 - sum(share for _, share in laws)) / chances[0].sum()
         for lines, share in laws:

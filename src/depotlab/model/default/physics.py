@@ -104,14 +104,13 @@ def fit_slopes(steps: Floats, log_times: Floats, series: Ints) -> Floats:
     """Slopes from how a time of release differs within each series: one study's batches of one drug.
 
     Across studies the effects hide, as people pair slow polymers with fast drugs. Each series counts as one
-    laboratory, however many batches it has. `log_times` is NaN where a curve did not get that far.
+    laboratory, however many batches it has.
     """
-    timed = np.isfinite(log_times)
     # What laboratories share is known about twice as well as what one of them does.
     weight = np.diag((SLOPE_SDS / 2) ** -2.0)
     pull = np.zeros(len(FACTORS))
-    for number in np.flatnonzero(np.bincount(series[timed]) > 1):
-        rows = np.flatnonzero(timed & (series == number))
+    for number in np.flatnonzero(np.bincount(series) > 1):
+        rows = np.flatnonzero(series == number)
         within = steps[rows] - steps[rows].mean(axis=0)
         residuals = log_times[rows] - log_times[rows].mean() - within @ EXPECTED_SLOPES
         information = within.T @ within / SERIES_LOG_TIME_SD**2
@@ -125,9 +124,7 @@ def fit_slopes(steps: Floats, log_times: Floats, series: Ints) -> Floats:
 
 def fit_series_shares(polymer_shifts: Floats, log_times: Floats, series: Ints) -> Floats:
     """For each curve, how much of the polymer's usual shift its own series showed. Every share is above 0."""
-    timed = np.isfinite(log_times)
-    counts = np.maximum(np.bincount(series, timed), 1)
-    within = timed * (polymer_shifts - (np.bincount(series, timed * polymer_shifts) / counts)[series])
-    excess = np.bincount(series, within * (np.nan_to_num(log_times) - within))
+    within = polymer_shifts - (np.bincount(series, polymer_shifts) / np.bincount(series))[series]
+    excess = np.bincount(series, within * (log_times - within))
     shares = 1 + excess / (np.bincount(series, within**2) + USUAL_SHIFT_SQUARES)
     return np.asarray(shares.clip(*SERIES_SHARE_RANGE)[series])

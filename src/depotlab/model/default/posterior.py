@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from depotlab.core.arrays import Floats, Ints, in_chunks
-from depotlab.core.curves import checked_times, days_to_reach
+from depotlab.core.curves import checked_times
 from depotlab.core.prediction import MADE
 from depotlab.core.spread import BAND, DRAWS, LEVELS, NORMAL_SCORES, UPPER, Rows, Spread, quantiles_of
 from depotlab.model.default.grid import GRID_DAYS
@@ -19,7 +19,6 @@ from depotlab.model.default.random_numbers import Draws
 from depotlab.model.default.recipes import Recipes
 
 MAX_CURVES_AT_ONCE = 16_000
-FULL_PCT = 105
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,16 +116,6 @@ class Posterior(Spread):
         """(curve, LEVELS, grid)"""
         return self.quantiles_at(self.grid_days)
 
-    def days_to_reach(self, level_pct: float) -> Floats:
-        """A measured batch's own days count too, as no shared grid could pass through all their points."""
-        days = super().days_to_reach(level_pct)
-        for row in np.flatnonzero(self.places != NEW).tolist():
-            own_days = self.laboratories[self.laboratory_of_row[row]].curves[self.places[row]].time_days
-            grid_days, order = np.unique(np.r_[own_days, self.grid_days], return_index=True)
-            lines_pct = np.c_[self.take([row]).quantiles_at(own_days)[0], self.quantiles_pct[row]][:, order]
-            days[row] = days_to_reach(level_pct, grid_days, lines_pct[BAND[::-1]])
-        return days
-
     def _parts(self, size: int) -> Iterator[tuple[Laboratory, Ints]]:
         for number in np.unique(self.laboratory_of_row):
             for rows in in_chunks(np.flatnonzero(self.laboratory_of_row == number), size):
@@ -165,6 +154,4 @@ def _through_points(curves_pct: Floats, at_points_pct: Floats, days: Floats, poi
     )
     shares = (rises_pct + steady) / (at_points_pct[:, after] - at_points_pct[:, before] + 1)
     between_pct = shares * (points.rising_pct[after] - points.rising_pct[before])
-    # Later on, the batch releases the same share as the draw of what it has left.
-    later_pct = rises_pct * (FULL_PCT - points.rising_pct[-1]) / (FULL_PCT - at_points_pct[:, -1:])
-    return np.asarray(points.rising_pct[before] + np.where(is_later, later_pct, between_pct))
+    return np.asarray(points.rising_pct[before] + np.where(is_later, rises_pct, between_pct))

@@ -43,12 +43,12 @@ VOTE_POWER = 0.65
 """Trees that saw few laboratories are too sure of which curves are alike."""
 UNVOTED_SHARE = 0.1
 """Of the vote, for all curves equally."""
-POLYMER_REACHES = (0.27, 0.8)
+POLYMER_REACHES = (0.25, 0.75)
 """In steps of weight and of lactide: library curves count for less as their polymer differs by this much and more."""
-UNLIKE_POLYMER_WEIGHT = 0.07
+UNLIKE_POLYMER_WEIGHT = 0.005
 TAIL_STUDIES = 30
 """What a training curve has left comes out over this many times its study's length."""
-ERODING_SHARE = 0.35
+ERODING_SHARE = 0.4
 DIFFUSING_SHARES = (0.05, 0.3)
 """The chances that it is one of the plain laws. The last two are for PLGA, and for any other or unstated polymer."""
 
