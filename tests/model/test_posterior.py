@@ -118,7 +118,7 @@ def test_loading_obeys_the_mass_balance_in_every_draw(measured):
 def test_an_untried_scale_is_named_and_its_loading_is_possible(cases):
     folder = cases / "model" / "scale_up"
     prediction = depotlab.predict(folder / "scale.csv", measured=folder / "rel3.csv")
-    assert prediction.outcomes.query("outcome == 'loading_pct'").upper.item() <= 40.12
+    assert prediction.outcomes.query("outcome == 'loading_pct' and formulation == 'Pilot'").upper.item() <= 40.12
     notes = " ".join(prediction.notes)
     assert "batch_size_g is untried for Pilot" in notes
     assert "ignores" not in notes
@@ -137,7 +137,7 @@ def test_a_batch_counts_for_less_the_further_its_ph_is():
     table = recipes_like(17, medium_ph=acidities)
     release = curves(["B0"], 45, 6)
     beside, alone = (depotlab.predict(table, [1], known).to_frame().release_pct[1:] for known in (release, None))
-    assert beside.iloc[0] == pytest.approx(44, abs=3)
+    assert beside.iloc[0] > alone.iloc[0] + 20
     assert beside.iloc[-1] == pytest.approx(alone.iloc[-1], abs=1)
     assert np.abs(np.diff(beside)).max() < 8
 

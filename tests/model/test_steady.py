@@ -101,6 +101,6 @@ def lag(cases):
 def test_a_depot_that_has_lagged_for_two_weeks_is_expected_to_erode(lag):
     truth = pd.read_csv(lag / "one_full.csv").query("time_days > 14")
     found = depotlab.predict(lag / "one_recipe.csv", truth.time_days, lag / "one_day14.csv").to_frame()
-    assert found.release_pct[found.time_days == 42].item() > 55
+    assert np.interp(42, found.time_days, found.release_pct) > 55
     inside = truth.release_pct.clip(0, 100).between(found.lower_pct.to_numpy(), found.upper_pct.to_numpy())
     assert inside.mean() >= 0.8

@@ -135,7 +135,7 @@ class NumberScale:
 
 def _is_temperature(name: str) -> bool:
     """Its zero depends on its unit, so its value is no measure of a change."""
-    return unit_of(name, name).casefold().lstrip("°") in ("c", "k", "kelvin") or name.endswith("_k")
+    return unit_of(name, name).casefold().lstrip("°") in ("c", "k", "kelvin") or name.casefold().endswith(("_c", "_k"))
 
 
 def _shaped(name: str, values: Floats) -> Floats:

@@ -191,9 +191,13 @@ class Laboratory:
         is_stranger = (np.arange(1, draws.count + 1) * (np.sqrt(5) - 1) / 2) % 1 < chances[:, None]
         rows = np.flatnonzero(is_stranger.any(axis=1))
         if len(rows):
-            own = self._from_library(recipes.take(rows), draws)
+            strangers = recipes.take(rows)
+            alone = Laboratory(self.library, self.batches.take(rows[:0]), {})
+            own = alone._from_library(strangers, draws)
+            _stop_falling(own.logits, 0)
+            shifts = own.shifts + (alone.shifts.expected(strangers) - self.shifts.expected(strangers))[:, None]
             lines.logits[is_stranger] = own.logits[is_stranger[rows]]
-            lines.shifts[is_stranger] = own.shifts[is_stranger[rows]]
+            lines.shifts[is_stranger] = shifts[is_stranger[rows]]
 
 
 def _stop_falling(logits: Floats, column: int) -> None:

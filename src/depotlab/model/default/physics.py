@@ -51,7 +51,7 @@ SERIES_LOG_TIME_SD = 0.4
 """Between the batches of one series, from all causes but these factors."""
 USUAL_SHIFT_SQUARES = 0.15
 """A series whose polymers differ by this much, as a sum of squared shifts, counts as much as the usual slopes."""
-SERIES_SHARE_RANGE = (0.3, 3)
+LARGEST_SERIES_SHARE = 3
 GUARANTEED_SHARE = 0.6
 """Of an expected slope, whatever the training curves say."""
 
@@ -123,8 +123,8 @@ def fit_slopes(steps: Floats, log_times: Floats, series: Ints) -> Floats:
 
 
 def fit_series_shares(polymer_shifts: Floats, log_times: Floats, series: Ints) -> Floats:
-    """For each curve, how much of the polymer's usual shift its own series showed. Every share is above 0."""
+    """For each curve, how much of the polymer's usual shift its own series showed."""
     within = polymer_shifts - (np.bincount(series, polymer_shifts) / np.bincount(series))[series]
     excess = np.bincount(series, within * (log_times - within))
     shares = 1 + excess / (np.bincount(series, within**2) + USUAL_SHIFT_SQUARES)
-    return np.asarray(shares.clip(*SERIES_SHARE_RANGE)[series])
+    return np.asarray(shares.clip(GUARANTEED_SHARE, LARGEST_SERIES_SHARE)[series])

@@ -61,7 +61,7 @@ NEW_DRUG_WEIGHT = 3
 """A drug matters as much as this many other columns."""
 
 # The columns' effects. Each `_LOG_SD` is of the log of a variance.
-PARABOLA_SHARE = 0.05
+PARABOLA_SHARE = 0.12
 SURFACE_SHARE = 0.6
 SURFACE_REACH = 1.2
 EFFECTS_LOG_SD = 1.2
