@@ -34,7 +34,7 @@ def other_laboratories(product):
     folder = referee.DATA.parent / "bannigan2023"
     recipes = pd.read_csv(folder / "formulations.csv").query("~also_in_bao").drop(columns="also_in_bao")
     release = pd.read_csv(folder / "release.csv")
-    model = product.without_support().train(referee.DATA / "formulations.csv", referee.DATA / "release.csv")
+    model = product.train(referee.DATA / "formulations.csv", referee.DATA / "release.csv")
     return model, recipes, release[release.formulation.isin(recipes.formulation)]
 
 

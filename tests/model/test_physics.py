@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import depotlab
 from depotlab.model.default.grid import LOG_GRID
-from depotlab.model.default.physics import EXPECTED_SLOPES, LACTIDE, WEIGHT, fit_series_shares, unshifted, fit_slopes
+from depotlab.model.default.physics import EXPECTED_SLOPES, LACTIDE, WEIGHT, fit_series_shares, fit_slopes, unshifted
 
 SUBJECTS = {
     "risperidone": ("default", {"drug": "risperidone"}),

@@ -15,6 +15,10 @@ from depotlab.papers.form import Run
 Splits = Sequence[tuple[Ints, Ints]]
 
 
+# A reproduction trains the default model a hundred times, so each is calibrated on one study in each fold.
+FEW_REPLAYS = 20
+
+
 def default_spreads(data: TrainingSet, splits: Splits, run: Run) -> list[Spread]:
     """For each split, the default model's quantiles for the test rows, from their recipes alone."""
     answers = run.runner.map("The default model", _default_spread, [(data, *split, run.seed) for split in splits])
@@ -54,7 +58,9 @@ def bands_at_own_times(spread: Spread, data: TrainingSet) -> Floats:
 
 
 def _held_out(data: TrainingSet, rows: Ints, hidden: Ints, seed: int) -> Spread:
-    return Model.fit(data.take(rows), seed, scores=()).predict(data.recipes.iloc[hidden], [1]).spread
+    return (
+        Model.fit(data.take(rows), seed, scores=(), replays=FEW_REPLAYS).predict(data.recipes.iloc[hidden], [1]).spread
+    )
 
 
 def _default_draws(data: TrainingSet, rows: Ints, hidden: Ints, seed: int) -> Arrays:

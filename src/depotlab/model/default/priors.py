@@ -11,7 +11,7 @@ from dataclasses import dataclass
 class Parameters:
     """They are saved with a model. A table with few studies leaves them near these values."""
 
-    scatter_sds: tuple[float, ...] = (0.09, 0.35, 0.9, 1.5, 0.015)
+    scatter_sds: tuple[float, ...] = (0.09, 0.35, 1.0, 1.7, 0.015)
     """A batch's own shift, the broad shape of its curve and the detail; and the assay, in points and as a share."""
     effect_sds: tuple[float, ...] = (0.12, 0.42, 0.42)
     """What a change of one standard deviation in a column does to the shift, to the burst and to later release."""
