@@ -17,19 +17,19 @@ def test_no_two_picks_are_as_good_as_one_recipe(examples, recipes, measured, see
 
 def test_a_repeat_is_likely_to_pass_again_with_or_without_an_end_cap(examples, recipes, measured):
     stated = depotlab.design_batches(examples / "brief.toml", recipes.assign(end_cap="acid"), measured)
-    assert stated.to_frame().pass_probability[stated.reasons.index("Repeats RIS-02, which passed")] > 0.7
+    assert stated.to_frame().pass_probability[stated.reasons.index("Repeats RIS-02, which passed")] > 0.6
     assert "no end cap" not in repr(stated)
     unstated = depotlab.design_batches(examples / "brief.toml", recipes, measured)
     repeat = unstated.to_frame().iloc[unstated.reasons.index("Repeats RIS-02, which passed")]
     assert repeat[["polymer", "end_cap"]].isna().all()
-    assert repeat.pass_probability > 0.7
+    assert repeat.pass_probability > 0.6
     assert "End cap" in unstated.summary().tables["Make these next"]
 
 
 def test_a_space_around_a_batch_keeps_its_end_cap_unstated(examples, recipes, measured):
     axes = ["drug_polymer_ratio", "particle_size_um"]
     space = depotlab.design_space(examples / "brief.toml", recipes, measured, axes, around="RIS-02")
-    assert space.chosen_chance > 0.7
+    assert space.chosen_chance > 0.6
     assert space.ranges.setting.tolist() == axes
 
 

@@ -92,7 +92,7 @@ def test_slopes_come_from_within_series_and_not_from_across_them():
 def test_a_series_in_which_the_polymer_did_more_or_less_keeps_that_and_never_reverses_it():
     shifts, series = np.tile([-1.0, 0, 1], 3), np.arange(9) // 3
     shares = fit_series_shares(shifts, shifts * np.repeat([2, 1, -1], 3) + series, series)
-    np.testing.assert_allclose(shares[::3], [2, 1, 0.6], atol=0.1)
+    np.testing.assert_allclose(shares[::3], [2, 1, 0.7], atol=0.1)
 
 
 @given(st.floats(-6, 6))

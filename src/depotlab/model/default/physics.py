@@ -52,7 +52,7 @@ SERIES_LOG_TIME_SD = 0.4
 USUAL_SHIFT_SQUARES = 0.15
 """A series whose polymers differ by this much, as a sum of squared shifts, counts as much as the usual slopes."""
 LARGEST_SERIES_SHARE = 3
-GUARANTEED_SHARE = 0.6
+GUARANTEED_SHARE = 0.7
 """Of an expected slope, whatever the training curves say."""
 
 
