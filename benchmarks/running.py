@@ -6,6 +6,8 @@ alone.
 More days of data should not make a forecast worse.
 """
 
+from typing import ClassVar
+
 import numpy as np
 import pandas as pd
 import virtual_lab
@@ -17,7 +19,7 @@ COMMON = {"drug": "risperidone", "drug_mw": 410.5, "drug_tpsa": 64.2, "drug_logp
 
 
 class LagLab(virtual_lab.Lab):
-    vary = {
+    vary: ClassVar = {
         "polymer_mw_kda": {"min": 40, "max": 140},
         "lactide_pct": [65, 75, 85],
         "drug_polymer_ratio": {"min": 0.3, "max": 0.8},

@@ -21,3 +21,8 @@ def kept(fit: Callable[[], Fit], *inputs: object) -> Fit:
 @lru_cache(maxsize=24)
 def _slot(key: Hashable) -> list[Any]:
     return []
+
+
+def forget() -> None:
+    """Drop every kept fit."""
+    _slot.cache_clear()

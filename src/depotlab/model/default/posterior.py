@@ -1,5 +1,6 @@
 """The posterior for a table of recipes, each of which belongs to one laboratory."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,6 +20,7 @@ from depotlab.model.default.random_numbers import Draws
 from depotlab.model.default.recipes import Recipes
 
 MAX_CURVES_AT_ONCE = 16_000
+MAX_OUTCOMES_AT_ONCE = 160_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,24 +94,20 @@ class Posterior(Spread):
         return samples_pct
 
     def sample_outcomes(self, count: int = DRAWS, seed: int = 0, *, same_scatter: bool = False) -> dict[str, Floats]:
-        outcomes: dict[str, Floats] = {}
-        for laboratory, rows in self._parts(MAX_CURVES_AT_ONCE * 20 // count):
-            for name, values in laboratory.outcomes.draws(
-                self.recipes.take(rows), Draws(count, seed, same_scatter)
-            ).items():
-                if name not in outcomes:
-                    outcomes[name] = np.full((len(self), count), np.nan)
-                outcomes[name][rows] = values
-        return outcomes
+        outcomes: dict[str, Floats] = defaultdict(lambda: np.full((len(self), count), np.nan))
+        for rows, name, values in self._outcomes(Draws(count, seed, same_scatter)):
+            outcomes[name][rows] = values
+        return dict(outcomes)
 
     def outcome_bands(self) -> dict[str, Floats]:
         """By outcome, (row, lower or middle or upper). NaN where it is given, or cannot be predicted."""
-        bands = {}
-        for name, values in self.sample_outcomes(same_scatter=True).items():
-            bands[name] = np.where(np.ptp(values, axis=1, keepdims=True) > 0, quantiles_of(values)[:, BAND], np.nan)
+        bands: dict[str, Floats] = defaultdict(lambda: np.full((len(self), 3), np.nan))
+        for rows, name, values in self._outcomes(Draws(DRAWS, 0, same_scatter=True)):
+            band = quantiles_of(values)[:, BAND]
             if name == MADE:
-                bands[name][:, 1] = np.where(np.isnan(bands[name][:, 1]), np.nan, values.mean(axis=1))
-        return bands
+                band[:, 1] = values.mean(axis=1)
+            bands[name][rows] = np.where(np.ptp(values, axis=1, keepdims=True) > 0, band, np.nan)
+        return dict(bands)
 
     @cached_property
     def quantiles_pct(self) -> Floats:
@@ -120,6 +118,12 @@ class Posterior(Spread):
         for number in np.unique(self.laboratory_of_row):
             for rows in in_chunks(np.flatnonzero(self.laboratory_of_row == number), size):
                 yield self.laboratories[number], rows
+
+    def _outcomes(self, draws: Draws) -> Iterator[tuple[Ints, str, Floats]]:
+        """Some rows, an outcome's name, and its draws (row, draw)."""
+        for laboratory, rows in self._parts(MAX_OUTCOMES_AT_ONCE // draws.count):
+            for name, values in laboratory.outcomes.draws(self.recipes.take(rows), draws).items():
+                yield rows, name, values
 
     def _measurements(self, days: Floats, draws: Draws) -> Iterator[tuple[Ints, Floats]]:
         """Some rows, and draws (row, draw, day) of what an assay would find, which may lie outside 0 to 100%."""

@@ -54,7 +54,7 @@ class Typical:
         return np.asarray(self.chances.max(axis=0) > NEGLIGIBLE**2 * self.chances.max())
 
     def thinned(self) -> "Typical":
-        """With only the candidates that evenly spaced draws reach, from fast to slow. It takes a tenth of the memory."""
+        """With only the candidates that evenly spaced draws reach, from fast to slow. It needs less memory."""
         order = np.argsort(-self.candidates.sum(axis=1), kind="stable")
         place, size = np.divmod(evenly_picked(self.chances.T[order].ravel(), KEPT_DRAWS), len(self.chances))
         places, among_kept = np.unique(place, return_inverse=True)
