@@ -22,10 +22,11 @@ def eroding_laws(offset_sd: float) -> Floats:
     """(law, grid) on the scale g: a burst, diffusion in root time, and then erosion. All are equally likely."""
     burst, burst_time, diffusion, steepness, loss = _even_shares(ERODING_COUNT, 5)
     erosion_days = EROSION_DAYS * np.exp(np.hypot(EROSION_LOG_SD, offset_sd) * even_scores(ERODING_COUNT))[:, None]
-    after_burst = 1 + 0.5 * burst**3 * np.expm1(-GRID_DAYS / (0.1 * 10**burst_time))
-    after_diffusion = np.exp(-0.7 * diffusion**2.5 * np.sqrt(GRID_DAYS / erosion_days))
-    after_erosion = 1 / (1 + (GRID_DAYS / erosion_days) ** (3 * 4**steepness))
-    return to_logit((100 - 20 * loss**2) * (1 - after_burst * after_diffusion * after_erosion))
+    # Most have a small burst and little diffusion, as the training curves show the other shapes well.
+    after_burst = 1 + 0.4 * burst**3 * np.expm1(-GRID_DAYS / (0.1 * 10**burst_time))
+    after_diffusion = np.exp(-0.6 * diffusion**3 * np.sqrt(GRID_DAYS / erosion_days))
+    after_erosion = 1 / (1 + (GRID_DAYS / erosion_days) ** (6 * 2**steepness))
+    return to_logit((100 - 15 * loss**2) * (1 - after_burst * after_diffusion * after_erosion))
 
 
 @cache

@@ -39,16 +39,16 @@ DEVIATION_SDS = (1.25, 0.55, 0.3)
 """How far it may stray from its library curve, on the scale g."""
 OFFSET_SD = 0.1
 """The same in log time."""
-VOTE_POWER = 0.65
+VOTE_POWER = 0.75
 """Trees that saw few laboratories are too sure of which curves are alike."""
-UNVOTED_SHARE = 0.1
+UNVOTED_SHARE = 0.07
 """Of the vote, for all curves equally."""
 POLYMER_REACHES = (0.25, 0.75)
 """In steps of weight and of lactide: library curves count for less as their polymer differs by this much and more."""
 UNLIKE_POLYMER_WEIGHT = 0.005
 TAIL_STUDIES = 30
 """What a training curve has left comes out over this many times its study's length."""
-ERODING_SHARE = 0.4
+ERODING_SHARE = 0.35
 DIFFUSING_SHARES = (0.05, 0.3)
 """The chances that it is one of the plain laws. The last two are for PLGA, and for any other or unstated polymer."""
 
