@@ -146,3 +146,69 @@ def test_the_order_of_the_batches_changes_nothing(stirred):
     table, release = stirred
     first, second = (depotlab.predict(rows, DAYS, release).of(["B7"]).to_frame() for rows in (table, table[::-1]))
     pd.testing.assert_frame_equal(first, second, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("days", "seen_pct", "day", "true_pct"),
+    [
+        ([0.25, 1, 3, 7, 10, 14, 21], [6.1, 8.2, 9.8, 10.1, 10.2, 10.4, 12.5], 42, 82),
+        ([0.25, 1, 3, 7], [16.7, 30.6, 46.9, 61.9], 21, 81),
+    ],
+    ids=["lagging", "diffusing"],
+)
+def test_a_batch_unlike_all_the_others_is_not_held_to_their_curve(laboratory, days, seen_pct, day, true_pct):
+    recipes, release = laboratory
+    new = {"formulation": "N", "polymer_mw_kda": 31, "lactide_pct": 50, "drug_polymer_ratio": 0.3, "stirring_rpm": 900}
+    table = pd.concat([recipes, pd.DataFrame([new])])
+    prediction = depotlab.predict(table, [day], pd.concat([release, curve(days, seen_pct, "N")]))
+    found = prediction.of(["N"]).to_frame().iloc[0]
+    assert found.lower_pct < true_pct < found.upper_pct
+
+
+def expected(table, outcome):
+    return depotlab.predict(table).outcomes.set_index("outcome").loc[outcome]
+
+
+def test_repeats_of_one_recipe_say_nothing_of_an_untried_setting():
+    table = recipes_like(6, stir_rpm=[900] * 5 + [3000], particle_size_um=[50, 52, 49, 51, None, None])
+    repeat, untried = (row for _, row in expected(table, "particle_size_um").iterrows())
+    assert 42 < repeat.lower < repeat.upper < 60
+    assert untried.lower < 30 < 85 < untried.upper
+
+
+@pytest.mark.parametrize(("tried", "asked"), [([1, 1, 1, 1.001], 500), ([0, 0, 0, 0], 0.1), ([0, 0, 0, 0], 100)])
+def test_a_value_far_from_those_tried_is_as_unknown_as_an_untried_one(tried, asked):
+    def band_width(values):
+        return width(depotlab.predict(recipes_like(5, amount=values), DAYS, curves(["B0", "B1", "B2", "B3"])), "B4")
+
+    assert band_width([*tried, asked]) == pytest.approx(band_width([1, 1, 1, 1, 500]), rel=0.25)
+
+
+@pytest.mark.parametrize("values", [[86, 77, 0, 87], [0, 0, 0.1, 0], [104, 105, 106, 105]])
+def test_a_percentage_stays_possible(values):
+    found = expected(recipes_like(5, encapsulation_pct=[*values, None]), "encapsulation_pct")
+    assert 0 <= found.lower <= found.value <= found.upper <= max(*values, 100)
+
+
+def test_a_planned_rod_changes_nothing_about_microspheres():
+    table = recipes_like(
+        5, method=None, encapsulation_pct=[80, 82, 78, None, None], particle_size_um=[50, 55, 45, None, None]
+    )
+    outcomes = depotlab.predict(table.assign(dosage_form=[None] * 4 + ["rod"])).outcomes
+    assert outcomes.query("outcome == 'particle_size_um'").formulation.tolist() == ["B3"]
+
+
+def test_a_trained_model_keeps_the_recipes_of_curves_that_are_given_again(laboratory):
+    recipes, release = laboratory
+    model = depotlab.train(recipes, release)
+    new = recipes.head(1).assign(formulation="N", stirring_rpm=900)
+    plain, again = (model.predict(new, [14], measured) for measured in (None, release))
+    pd.testing.assert_frame_equal(again.to_frame(), plain.to_frame(), atol=1)
+    assert "no recipe" not in " ".join(again.notes)
+
+
+def test_training_says_that_it_leaves_failed_batches_out(laboratory):
+    recipes, release = laboratory
+    failed = recipes.head(1).assign(formulation="Gelled", status="failed", particle_size_um=None)
+    with pytest.warns(depotlab.ReadingWarning, match="no failed batches: Gelled"):
+        depotlab.train(pd.concat([recipes, failed]), release)

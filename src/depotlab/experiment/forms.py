@@ -61,6 +61,9 @@ def forms_of(batches: pd.DataFrame) -> Objects:
     is_open = pd.isna(forms)
     if is_open.any():
         known = set(forms[~is_open].tolist())
+        if "encapsulation_pct" in batches and batches["encapsulation_pct"][is_open].count():
+            # Only particles have that, so these batches cannot be taken for rods or gels like the others.
+            known &= {DosageForm.MICROSPHERES}
         forms[is_open] = known.pop() if len(known) == 1 else form_suggested_by(batches.columns)
     return forms
 

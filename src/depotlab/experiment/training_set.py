@@ -114,6 +114,12 @@ def read_training_set(formulations: Data, release: Data | None) -> TrainingSet:
         )
     for note in observations.notes_without_further_curves:
         warnings.warn(note, ReadingWarning, stacklevel=2)
+    failed = [name for name, status in observations.statuses.items() if status == Status.FAILED]
+    if unlearned := [name for name in failed if name not in observations.curves]:
+        advice = "Keep them among the recipes that you predict, to get the chance that a recipe can be made."
+        warnings.warn(
+            f"A trained model holds no failed batches: {listed(unlearned)}. {advice}", ReadingWarning, stacklevel=2
+        )
     kept = [key for key in recipes if key in (*IDENTIFIERS, *observations.inputs)]
     recipes = recipes.loc[recipes["formulation"].isin(observations.curves), kept].reset_index(drop=True)
     curves = tuple(observations.curves[name] for name in recipes["formulation"])

@@ -67,6 +67,8 @@ class CurveFit:
     line: Linearised
     weights: Weights
     typical: Typical
+    terms: Floats
+    """(batch, term)"""
     _latest_draws: dict[Draws, tuple[Floats, Floats]] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -98,17 +100,17 @@ class CurveFit:
             sds[-physics_terms.shape[1] :, 0] = 1
             weights, precision, information = _without_weights(line, terms, sds)
             mixture = Typical.given(prior, parameters.deviation_chances, precision, information)
-            fit = cls(effects, scatter, samples, line, weights, mixture)
+            fit = cls(effects, scatter, samples, line, weights, mixture, terms)
             rounds -= 1
             if not rounds:
                 return replace(fit, typical=mixture.thinned())
             if rounds < ROUNDS - 2:
                 prior = Candidates(prior.logits[mixture.is_plausible], prior.chances[mixture.is_plausible])
             typical, covariance = mixture.moments()
-            effects, scatter, likeliest_shifts = fit._improved(terms, typical, covariance)
+            effects, scatter, likeliest_shifts = fit._improved(typical, covariance)
             shifts = shifts + (likeliest_shifts - shifts).clip(-MAX_SHIFT_STEP, MAX_SHIFT_STEP)
 
-    def _improved(self, terms: Floats, typical: Floats, covariance: Floats) -> tuple[Effects, Variances, Floats]:
+    def _improved(self, typical: Floats, covariance: Floats) -> tuple[Effects, Variances, Floats]:
         """Likelier variances, and each batch's shift, given the mean and covariance of m."""
         line = self.line
         weights = self.weights
@@ -121,11 +123,8 @@ class CurveFit:
         by_part = by_part.reshape(2, *weights.sds.shape) @ (PART_OF_RESPONSE[:, None] == np.arange(3))
         effects = self.effects.improved(*worth * by_part[:, : len(self.effects.term_variances)])
 
-        of_columns = terms @ weights.unflattened(means)
-        residuals = line.targets - line.readings @ typical - np.einsum("bpr,br->bp", line.by_columns, of_columns)
-        pulls = np.einsum("bpq,bq->bp", line.precisions, residuals)
-        # How much of each residual is left once the shared parts have been fitted.
-        freedom = line.precisions - line.precisions @ self._shared_covariances(terms, covariance) @ line.precisions
+        of_columns = self.terms @ weights.unflattened(means)
+        pulls, freedom = self._left_out(typical, covariance)
         own_pulls = np.einsum("bpk,bp->bk", line.by_scatter, pulls)
         own_counts = (freedom @ line.by_scatter * line.by_scatter).sum(axis=(0, 1))
         noises = self.samples.unit_noises
@@ -137,10 +136,28 @@ class CurveFit:
         scatter = self.scatter.improved(worth * values * squares, worth * values * counts)
         return effects, scatter, of_columns[:, 0] + values[OWN_SHIFT] * own_pulls[:, 0]
 
-    def _shared_covariances(self, terms: Floats, covariance: Floats) -> Floats:
+    def _left_out(self, typical: Floats, covariance: Floats) -> tuple[Floats, Floats]:
+        """Each batch as the others predict it: the precision times its errors (batch, point), and that precision."""
+        line = self.line
+        of_columns = self.terms @ self.weights.unflattened(self.weights.by_target - self.weights.by_typical @ typical)
+        residuals = line.targets - line.readings @ typical - np.einsum("bpr,br->bp", line.by_columns, of_columns)
+        precisions = line.precisions - line.precisions @ self._shared_covariances(covariance) @ line.precisions
+        return np.einsum("bpq,bq->bp", line.precisions, residuals), precisions
+
+    @cached_property
+    def odd_chances(self) -> Floats:
+        """For each batch, that it is one of the few whose errors are several times the usual (a contaminated normal)."""
+        pulls, precisions = self._left_out(*self.typical.moments())
+        squares = np.abs(pulls[:, None] @ np.linalg.solve(precisions, pulls[..., None]))[:, 0, 0]
+        log_odds = np.log(priors.ODD_BATCH_SHARE) + squares * (1 - priors.ODD_BATCH_FACTOR**-2) / 2
+        log_odds -= self.samples.is_real.sum(axis=1) * np.log(priors.ODD_BATCH_FACTOR)
+        return np.asarray(0.5 + 0.5 * np.tanh(log_odds / 2))
+
+    def _shared_covariances(self, covariance: Floats) -> Floats:
         """(batch, point, point): the posterior covariance of m plus the columns' effects."""
         line = self.line
         weights = self.weights
+        terms = self.terms
         count, responses = len(terms), weights.sds.shape[1]
         by_weight = weights.unflattened(weights.unflattened(weights.covariance).reshape(weights.sds.size, -1).T)
         halves = (terms @ by_weight.reshape(len(by_weight), -1)).reshape(count, responses, -1, responses)

@@ -14,7 +14,7 @@ from depotlab.core.formulations import QUANTITIES
 from depotlab.core.learning.encoding import level_key
 from depotlab.experiment.columns import unit_of
 
-MAX_LEVELS = 12
+MAX_LEVELS = 20
 # These act by their ratios. Each has a known unit, so its zero is a true one.
 LOGGED = ("drug_mw", "protein_kda", "polymer_mw_kda", "drug_polymer_ratio", "particle_size_um", "loading_pct")
 
@@ -31,6 +31,10 @@ USUAL_STEPS = {
 }
 """A change that is large enough to matter to release; in natural logs for the `LOGGED`."""
 TEMPERATURE_STEP = 20
+ANY_AMOUNT = 1e-9
+"""The step for something that no batch has any of, whatever its unit."""
+EXTRAPOLATED_SDS = 4
+"""This far past the batches, a value is as unknown as one step in a column that they never varied."""
 INDICATOR_STEP = 1.2
 
 
@@ -111,7 +115,7 @@ class NumberScale:
         scale = float(np.hypot(shaped.std(), least_scale))
         if not np.ptp(shaped):
             # Nothing shows how large a step is, so it is the usual one, or else the value itself.
-            scale = USUAL_STEPS.get(name) or (TEMPERATURE_STEP if _is_temperature(name) else abs(centre)) or 1
+            scale = USUAL_STEPS.get(name) or (TEMPERATURE_STEP if _is_temperature(name) else abs(centre)) or ANY_AMOUNT
         return cls(name, centre, scale, (shaped.min() - centre) / scale, (shaped.max() - centre) / scale)
 
     @property
@@ -127,7 +131,9 @@ class NumberScale:
 
     def untried(self, values: Floats) -> Floats:
         """The square of a change that no batch has made."""
-        return np.zeros(len(values)) if self.varies else 4 * np.tanh(self._scores(values) / 2) ** 2
+        scores = self._scores(values)
+        steps = (scores - scores.clip(self.lowest, self.highest)) / (EXTRAPOLATED_SDS if self.varies else 1)
+        return np.asarray(4 * np.tanh(steps / 2) ** 2)
 
     def _scores(self, values: Floats) -> Floats:
         return np.where(np.isnan(values), 0, (_shaped(self.name, values) - self.centre) / self.scale)
@@ -147,7 +153,9 @@ class TextScale:
     """A text column as an indicator of each name, less its share of the measured batches."""
 
     name: str
+    seen: Floats
     levels: Floats
+    """The commonest of those."""
     shares: Floats
 
     @classmethod
@@ -155,7 +163,7 @@ class TextScale:
         """For the names that the batches have."""
         levels, counts = np.unique(tried, return_counts=True)
         commonest = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
-        return cls(name, levels[commonest], counts[commonest] / len(tried))
+        return cls(name, levels, levels[commonest], counts[commonest] / len(tried))
 
     @property
     def varies(self) -> bool:
@@ -169,7 +177,7 @@ class TextScale:
 
     def untried(self, values: Floats) -> Floats:
         """The square of a change that no batch has made."""
-        return 2.0 * (~np.isnan(values) & ~np.isin(values, self.levels))
+        return 2.0 * (~np.isnan(values) & ~np.isin(values, self.seen))
 
 
 Scale = NumberScale | TextScale

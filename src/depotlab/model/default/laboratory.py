@@ -1,12 +1,13 @@
 """Joint draws of release curves for one laboratory: the batches of one study that share a family of polymers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from depotlab.core.arrays import Floats, Ints
+from depotlab.core.curves import COMPLETE_PCT
 from depotlab.core.mass_balance import ENCAPSULATION, LOADING, RATIO
 from depotlab.model.default import priors
 from depotlab.model.default.curve_fit import PART_OF_RESPONSE, CurveFit
@@ -102,16 +103,25 @@ class Laboratory:
 
     def release_pct(self, recipes: Recipes, places: Ints, days: Floats, draws: Draws) -> Floats:
         """(recipe, draw, day), before assay noise. `places` are the recipes' among the batches with a curve."""
-        if self.points:
-            columns = self.outcomes.expected(recipes.columns)
-            steps = recipes.steps.copy()
-            steps[:, SIZE] = size_steps(columns.column(FACTORS[SIZE]))
-            recipes = replace(recipes, steps=steps)
-            lines = self._given_batches(recipes, columns, places, draws)
-            self._put_strangers(lines, recipes, places, draws)
-        else:
-            lines = self._from_library(recipes, draws)
-        _stop_falling(lines.logits, self.curve_fit.middle_column if self.points else 0)
+        if not self.points:
+            return self._read(self._from_library(recipes, draws), recipes, days, 0)
+        columns = self.outcomes.expected(recipes.columns)
+        steps = recipes.steps.copy()
+        steps[:, SIZE] = size_steps(columns.column(FACTORS[SIZE]))
+        sized = replace(recipes, steps=steps)
+        lines = self._given_batches(sized, columns, places, draws)
+        release_pct = self._read(lines, sized, days, self.curve_fit.middle_column)
+
+        # Steps of the golden ratio spread any share evenly over the draws.
+        turns = (np.arange(1, draws.count + 1) * (np.sqrt(5) - 1) / 2) % 1
+        is_stranger = turns < self._stranger_chances(recipes, places)[:, None]
+        for alone, rows in self._on_their_own(np.flatnonzero(is_stranger.any(axis=1)), places):
+            own_pct = alone.release_pct(recipes.take(rows), np.minimum(places[rows], 0), days, draws)
+            release_pct[rows] = np.where(is_stranger[rows, :, None], own_pct, release_pct[rows])
+        return release_pct
+
+    def _read(self, lines: Lines, recipes: Recipes, days: Floats, best_known_column: int) -> Floats:
+        _stop_falling(lines.logits, best_known_column)
         log_days = np.log(np.maximum(days, 1e-9)) - self.shifts.by_heat(recipes)[:, None, None]
         shifts = lines.shifts + self.shifts.expected(recipes)[:, None]
         logits = values_at(lines.logits, unshifted(log_days.astype(np.float32), shifts[..., None].astype(np.float32)))
@@ -139,7 +149,8 @@ class Laboratory:
         inputs = fit.effects.inputs_of(columns)
         terms, left_out = fit.effects.terms_of(inputs)
         of_columns = np.tensordot(np.c_[terms, self.shifts.terms(recipes)].astype(np.float32), weights, 1)
-        unknown = is_new * fit.effects.unknown_variances(columns, left_out, but=LEFT_TO_PHYSICS)[:, PART_OF_RESPONSE]
+        untried = np.outer(fit.effects.untried_squares(columns, but=LEFT_TO_PHYSICS), fit.effects.line_variances)
+        unknown = is_new * (fit.effects.surface_variances(left_out) + untried)[:, PART_OF_RESPONSE]
         unknown_sds = draws.widening * np.sqrt(unknown[:, None], dtype=np.float32)
         of_columns += unknown_sds * draws.own("unknown effects", recipes.names, unknown.shape[1])
         for at, errors in self._input_errors(recipes, inputs, draws).items():
@@ -180,24 +191,27 @@ class Laboratory:
                 )
         return errors
 
-    def _put_strangers(self, lines: Lines, recipes: Recipes, places: Ints, draws: Draws) -> None:
-        """A recipe that is far from all the batches may not share their curve. In those draws it has its own."""
+    def _stranger_chances(self, recipes: Recipes, places: Ints) -> Floats:
+        """That each does not share the laboratory's curve: a recipe by how far it lies, and a batch by its points."""
         columns = recipes.columns
-        effects = self.curve_fit.effects
-        squares = effects.untried_squares(columns, but=LEFT_TO_PHYSICS) / len(self.points)
+        squares = self.curve_fit.effects.untried_squares(columns, but=LEFT_TO_PHYSICS) / len(self.points)
         ph_gaps = np.abs(columns.column("medium_ph")[:, None] - self.sampled.columns.column("medium_ph")).min(axis=1)
-        chances = -np.expm1(-squares / priors.STRANGER_SQUARES - ph_gaps**2) * (places == NEW)
-        # Steps of the golden ratio spread any share evenly over the draws.
-        is_stranger = (np.arange(1, draws.count + 1) * (np.sqrt(5) - 1) / 2) % 1 < chances[:, None]
-        rows = np.flatnonzero(is_stranger.any(axis=1))
-        if len(rows):
-            strangers = recipes.take(rows)
-            alone = Laboratory(self.library, self.batches.take(rows[:0]), {})
-            own = alone._from_library(strangers, draws)
-            _stop_falling(own.logits, 0)
-            shifts = own.shifts + (alone.shifts.expected(strangers) - self.shifts.expected(strangers))[:, None]
-            lines.logits[is_stranger] = own.logits[is_stranger[rows]]
-            lines.shifts[is_stranger] = shifts[is_stranger[rows]]
+        of_recipes = -np.expm1(-squares / priors.STRANGER_SQUARES - ph_gaps**2)
+        return np.where(places == NEW, of_recipes, self._odd_batch_chances[places])
+
+    @cached_property
+    def _odd_batch_chances(self) -> Floats:
+        """A batch that has released nearly all has nothing left to forecast."""
+        is_running = np.array([own.rising_pct[-1] < COMPLETE_PCT for own in self.curves])
+        return np.asarray(self.curve_fit.odd_chances * is_running * (len(self.curves) > 1))
+
+    def _on_their_own(self, rows: Ints, places: Ints) -> Iterator[tuple["Laboratory", Ints]]:
+        """Laboratories that know nothing but some rows' own points, each with its rows."""
+        new_rows = rows[places[rows] == NEW]
+        if len(new_rows):
+            yield Laboratory(self.library, self.batches.take(rows[:0]), {}), new_rows
+        for row in rows[places[rows] != NEW, None]:
+            yield Laboratory(self.library, self.sampled.take(places[row]), {0: self.curves[places[row][0]]}), row
 
 
 def _stop_falling(logits: Floats, column: int) -> None:

@@ -155,6 +155,7 @@ class Model:
         """As `predict`, for the rows that are asked for."""
         times = None if times_days is None else checked_times(times_days)
         observations = observations.with_table(with_mass_for(observations.table, self.encoder.names))
+        observations = self._with_remembered_recipes(observations)
         posterior = self.posterior(observations)
         known = self._known(observations, posterior)
         is_unknown = self._is_unknown(posterior, known)
@@ -198,6 +199,21 @@ class Model:
         recipes.is_made[len(recipes) - remembered :] = True
         points = {row: Points.of(curve) for row, curve in curves.items()}
         return Posterior.of(self.library, recipes, points, observations.asked, remembered)
+
+    def _with_remembered_recipes(self, observations: Observations) -> Observations:
+        """A training curve that is given again, perhaps with more points, still has its recipe."""
+        if self.remembered is None or not observations.recipeless:
+            return observations
+        again = set(observations.recipeless) & {curve.name for curve in self.remembered.curves}
+        again -= {curve.name for curve in self._not_measured_again(self.remembered, observations).curves}
+        if not again:
+            return observations
+        recipes = (
+            self.remembered.recipes.set_index("formulation").loc[sorted(again)].drop(columns="study", errors="ignore")
+        )
+        table = observations.table.set_index("formulation").combine_first(recipes).loc[observations.names].reset_index()
+        recipeless = tuple(name for name in observations.recipeless if name not in again)
+        return replace(observations.with_table(table), recipeless=recipeless)
 
     @staticmethod
     def _not_measured_again(remembered: TrainingSet, observations: Observations) -> TrainingSet:

@@ -1,6 +1,6 @@
 """What is measured on a batch, such as its size, and the chance that it can be made: regressions on its settings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,44 +13,56 @@ from depotlab.model.default.random_numbers import Draws
 from depotlab.model.default.regression import ROUNDS, Curvature, Effects
 from depotlab.model.default.variances import Variances
 
-# A percentage is taken on the logit of this ceiling, as assays can pass 100.
-CEILING_PCT = 120
+FLOOR_SHARE = 0.03
+CEILING_SHARE = 1.2
 USUAL_LOG_SD = 0.3
 LEVEL_SD = 5
 
 
 @dataclass(frozen=True)
 class OutcomeScale:
-    """On which an outcome's effects add up, with the batches about 1 apart."""
+    """On which an outcome's effects add up, with the batches about 1 apart: logs, or log odds for a percentage."""
 
+    floor: float | None
+    """None for an outcome that can be negative, which is taken as it is."""
     ceiling: float | None
-    is_logged: bool
+    highest: float
+    """That can be predicted."""
     centre: float = 0
     unit: float = 1
+    usual_sd: float = 1
+    """In that unit: what a change of one setting usually does."""
 
     @classmethod
     def of(cls, name: str, values: Floats) -> "OutcomeScale":
         """For the measured values."""
-        is_logged = bool(values.min() > 0)
-        is_share = is_logged and name.endswith(("_pct", "(%)")) and values.max() < CEILING_PCT - 10
-        shape = cls(CEILING_PCT if is_share else None, is_logged)
+        largest = float(np.abs(values).max()) or 1
+        is_share = values.min() >= 0 and name.endswith(("_pct", "(%)"))
+        # The ends stay clear of the values, so that one at 0 or 100 has a finite weight.
+        floor = min(values.min() - FLOOR_SHARE * largest, 0) if values.min() >= 0 else None
+        highest = max(largest, 100) if is_share else np.inf
+        shape = cls(floor, CEILING_SHARE * highest if is_share else None, highest)
         shaped = shape.forward(values)
-        usual_sd = USUAL_LOG_SD if is_logged else USUAL_LOG_SD * (np.abs(values).max() or 1)
+        usual_sd = USUAL_LOG_SD * (largest if floor is None else 1 + is_share)
         # The usual spread speaks where there are only a batch or two, and soon fades.
         own_sd = shaped.std(ddof=1) if len(values) > 1 else 0
-        unit = np.hypot(own_sd, (1 + is_share) * usual_sd / len(values) ** 1.5)
-        return cls(shape.ceiling, is_logged, float(shaped.mean()), float(unit))
+        unit = float(np.hypot(own_sd, usual_sd / len(values) ** 1.5))
+        return replace(shape, centre=float(shaped.mean()), unit=unit, usual_sd=usual_sd / unit)
 
     def forward(self, values: Floats) -> Floats:
         """To the scale."""
-        odds = values if self.ceiling is None else values / (self.ceiling - values)
-        return np.asarray(((np.log(odds) if self.is_logged else odds) - self.centre) / self.unit)
+        if self.floor is not None:
+            values = np.log((values - self.floor) / (1 if self.ceiling is None else self.ceiling - values))
+        return np.asarray((values - self.centre) / self.unit)
 
     def back(self, scaled: Floats) -> Floats:
         """The reverse of `forward`."""
         shaped = self.centre + self.unit * scaled
-        odds = np.exp(shaped.clip(-50, 50)) if self.is_logged else shaped
-        return np.asarray(odds if self.ceiling is None else np.minimum(self.ceiling * odds / (1 + odds), 100))
+        if self.floor is None:
+            return np.asarray(shaped)
+        odds = np.exp(shaped.clip(-50, 50))
+        values = self.floor + (odds if self.ceiling is None else (self.ceiling - self.floor) * odds / (1 + odds))
+        return np.asarray(values.clip(0, self.highest))
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,14 +100,12 @@ class Regression:
         """(recipe)"""
         return np.asarray(self.means[0] + self.effects.terms_of(self.effects.inputs_of(recipes))[0] @ self.means[1:])
 
-    def draws_at(
-        self, recipes: Columns, names: Objects, scatter_variance: float, draws: Draws
-    ) -> tuple[Floats, Floats]:
+    def draws_at(self, recipes: Columns, names: Objects, own_variances: Floats, draws: Draws) -> tuple[Floats, Floats]:
         """The mean (recipe, 1), and errors about it (recipe, draw)."""
         terms, left_out = self.effects.terms_of(self.effects.inputs_of(recipes))
         terms = np.c_[np.ones(len(terms)), terms]
         shared = terms @ (np.linalg.cholesky(self.covariance) @ draws.shared(self.name, len(self.means)).T)
-        own_sds = np.sqrt(scatter_variance + self.effects.unknown_variances(recipes, left_out))
+        own_sds = np.sqrt(own_variances[:, None] + self.effects.surface_variances(left_out))
         return (terms @ self.means)[:, None], shared + own_sds * draws.own(self.name, names)[..., 0]
 
 
@@ -135,7 +145,8 @@ class OutcomeFit:
         """(recipe, draw)"""
         name = self.regression.name
         variance = self.scatter.values[0]
-        means, errors = self.regression.draws_at(recipes, names, variance, draws)
+        untried = self.scale.usual_sd**2 * self.regression.effects.untried_squares(recipes)
+        means, errors = self.regression.draws_at(recipes, names, variance + untried, draws)
         # The scatter is itself uncertain, and all the errors grow with it.
         sds = self.scatter.drawn_sds(draws.shared(f"scatter of {name}", 1))[:, 0]
         values = self.scale.back(means + errors * sds / np.sqrt(variance))
@@ -164,7 +175,8 @@ class FailureFit:
 
     def draws_at(self, recipes: Columns, names: Objects, draws: Draws) -> Floats:
         """(recipe, draw) of the chance."""
-        means, errors = self.regression.draws_at(recipes, names, 0, draws)
+        untried = priors.FAILURE_EFFECT_SD**2 * self.regression.effects.untried_squares(recipes)
+        means, errors = self.regression.draws_at(recipes, names, untried, draws)
         return _logistic(means + errors)
 
 

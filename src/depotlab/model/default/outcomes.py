@@ -10,6 +10,7 @@ from depotlab.core.arrays import Bools, Floats
 from depotlab.core.columns import Role
 from depotlab.core.mass_balance import ENCAPSULATION, LOADING, RATIO
 from depotlab.core.prediction import MADE
+from depotlab.experiment.forms import DosageForm
 from depotlab.model.default.features import Columns
 from depotlab.model.default.kept import kept
 from depotlab.model.default.library import Library
@@ -61,7 +62,11 @@ class Outcomes:
 
     def _predicted(self, name: str, recipes: Recipes, draws: Draws) -> Floats:
         if name in self.measured:
-            return self._fit(name).draws_at(recipes.columns, recipes.names, draws)
+            is_of_other_form = (
+                ~recipes.has_particles & self.batches.has_particles.any() & (name in DosageForm.ROD.lacks)
+            )
+            drawn = self._fit(name).draws_at(recipes.columns, recipes.names, draws)
+            return np.where(is_of_other_form[:, None], np.nan, drawn)
         values = self.library.curves.outcomes.get(name)
         if values is None:
             return np.full((len(recipes), draws.count), np.nan)

@@ -52,11 +52,14 @@ ERODING_SHARE = 0.35
 DIFFUSING_SHARES = (0.05, 0.3)
 """The chances that it is one of the plain laws. The last two are for PLGA, and for any other or unstated polymer."""
 
-# A recipe that is unlike the measured batches.
+# A recipe or a batch that is unlike the measured ones.
 PH_SHIFT_SD = 0.4
 """For each unit of pH: a drug's solubility can move twofold."""
 STRANGER_SQUARES = 12
 """Untried changes whose squares add up to this, for each batch, are likely to need another library curve."""
+ODD_BATCH_SHARE = 0.05
+ODD_BATCH_FACTOR = 2.5
+"""That share of batches follows no curve of its laboratory, and misses it by about this many times the usual."""
 NEW_DRUG_WEIGHT = 3
 """A drug matters as much as this many other columns."""
 

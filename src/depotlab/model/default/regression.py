@@ -143,11 +143,9 @@ class Effects:
                 squares += _weight(scale.name) * scale.untried(recipes.column(scale.name))
         return squares
 
-    def unknown_variances(self, recipes: Columns, left_out: Floats, but: Sequence[str] = ()) -> Floats:
-        """(recipe, part): of effects that have no term. What the batches left out is in their scatter already."""
-        beyond = np.maximum(left_out - self.batch_terms[1].mean(), 0)
-        of_untried = np.outer(self.untried_squares(recipes, but), self.line_variances)
-        return np.outer(beyond, self._by_group[:, -1]) + of_untried
+    def surface_variances(self, left_out: Floats) -> Floats:
+        """(recipe, part): of the surface that has no term. What the batches left out is in their scatter already."""
+        return np.outer(np.maximum(left_out - self.batch_terms[1].mean(), 0), self._by_group[:, -1])
 
     def improved(self, squares: Floats, counts: Floats) -> "Effects":
         """One step towards the likeliest relevance. Both arguments are (term, part), as `Variances.improved` says."""
