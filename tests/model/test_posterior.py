@@ -7,6 +7,7 @@ from depots import DAYS, curve, curves, middle, recipes_like, width
 from scipy.stats import multivariate_normal
 
 import depotlab
+from depotlab.core.errors import ReadingWarning
 from depotlab.model.default import priors
 from depotlab.model.default.curve_fit import CurveFit
 from depotlab.model.default.kernels import deviation_basis
@@ -20,17 +21,16 @@ def test_the_mixture_agrees_with_the_normal_density_written_out():
     basis = deviation_basis()
     candidates = Candidates(rng.normal(0, 0.3, (4, len(basis))), np.array([0.1, 0.2, 0.3, 0.4]))
     readings = np.eye(len(basis))[[30, 45, 60, 70]]
-    points, noise, size_chances = rng.normal(0, 1, 4), 0.04 * np.eye(4), (0.2, 0.3, 0.5)
+    points, noise = rng.normal(0, 1, 4), 0.04 * np.eye(4)
     weighted = readings.T @ np.linalg.inv(noise)
-    mixture = Typical.given(candidates, size_chances, weighted @ readings, weighted @ points)
+    mixture = Typical.given(candidates, weighted @ readings, weighted @ points)
 
+    cross = priors.DEVIATION_SD**2 * basis @ basis.T @ readings.T
+    covariance = readings @ cross + noise
     chances, means = [], []
-    for sd, size_chance in zip(priors.DEVIATION_SDS, size_chances, strict=True):
-        cross = sd**2 * basis @ basis.T @ readings.T
-        covariance = readings @ cross + noise
-        for line, chance in zip(candidates.logits, candidates.chances, strict=True):
-            chances.append(size_chance * chance * multivariate_normal(readings @ line, covariance).pdf(points))
-            means.append(line + cross @ np.linalg.solve(covariance, points - readings @ line))
+    for line, chance in zip(candidates.logits, candidates.chances, strict=True):
+        chances.append(chance * multivariate_normal(readings @ line, covariance).pdf(points))
+        means.append(line + cross @ np.linalg.solve(covariance, points - readings @ line))
     chances = np.array(chances) / sum(chances)
     np.testing.assert_allclose(mixture.chances.ravel(), chances, atol=1e-9)
     np.testing.assert_allclose(mixture.moments()[0], chances @ means, atol=1e-3)
@@ -184,7 +184,7 @@ def test_a_value_far_from_those_tried_is_as_unknown_as_an_untried_one(tried, ask
     assert band_width([*tried, asked]) == pytest.approx(band_width([1, 1, 1, 1, 500]), rel=0.25)
 
 
-@pytest.mark.parametrize("values", [[86, 77, 0, 87], [0, 0, 0.1, 0], [104, 105, 106, 105]])
+@pytest.mark.parametrize("values", [[86, 77, 0, 87], [0, 0, 4, 0], [104, 105, 106, 105]])
 def test_a_percentage_stays_possible(values):
     found = expected(recipes_like(5, encapsulation_pct=[*values, None]), "encapsulation_pct")
     assert 0 <= found.lower <= found.value <= found.upper <= max(*values, 100)
@@ -210,5 +210,5 @@ def test_a_trained_model_keeps_the_recipes_of_curves_that_are_given_again(labora
 def test_training_says_that_it_leaves_failed_batches_out(laboratory):
     recipes, release = laboratory
     failed = recipes.head(1).assign(formulation="Gelled", status="failed", particle_size_um=None)
-    with pytest.warns(depotlab.ReadingWarning, match="no failed batches: Gelled"):
+    with pytest.warns(ReadingWarning, match="no failed batches: Gelled"):
         depotlab.train(pd.concat([recipes, failed]), release)

@@ -1,12 +1,12 @@
 """The posterior of a laboratory's release curves, given every point of every batch.
 
     g(release of batch i at time t) = m(u) + v_i(u) + assay noise,    u = log t - shift_i * wetted share
-    m       = a candidate from the library + a deviation, whose size is one of a few
+    m       = a candidate from the library + a smooth deviation
     shift_i = physics + the columns' effects + the batch's own scatter
     v_i     = the columns' effects + the batch's own scatter
 
-Given the shifts' effect as a straight line (Gauss-Newton), everything is normal but the choice of candidate and size.
-So each round integrates out the batches' scatter, then the columns' weights, and then weighs those choices exactly.
+Given the shifts' effect as a straight line (Gauss-Newton), everything is normal but the choice of candidate.
+So each round integrates out the batches' scatter, then the columns' weights, and then weighs the candidates exactly.
 """
 
 from dataclasses import dataclass, field, replace
@@ -99,7 +99,7 @@ class CurveFit:
             sds[: -physics_terms.shape[1]] = np.sqrt(effects.term_variances[:, PART_OF_RESPONSE])
             sds[-physics_terms.shape[1] :, 0] = 1
             weights, precision, information = _without_weights(line, terms, sds)
-            mixture = Typical.given(prior, parameters.deviation_chances, precision, information)
+            mixture = Typical.given(prior, precision, information)
             fit = cls(effects, scatter, samples, line, weights, mixture, terms)
             rounds -= 1
             if not rounds:

@@ -62,11 +62,9 @@ class Outcomes:
 
     def _predicted(self, name: str, recipes: Recipes, draws: Draws) -> Floats:
         if name in self.measured:
-            is_of_other_form = (
-                ~recipes.has_particles & self.batches.has_particles.any() & (name in DosageForm.ROD.lacks)
-            )
+            is_of_particles = name in DosageForm.ROD.lacks and self.batches.has_particles.any()
             drawn = self._fit(name).draws_at(recipes.columns, recipes.names, draws)
-            return np.where(is_of_other_form[:, None], np.nan, drawn)
+            return np.where(is_of_particles & ~recipes.has_particles[:, None], np.nan, drawn)
         values = self.library.curves.outcomes.get(name)
         if values is None:
             return np.full((len(recipes), draws.count), np.nan)

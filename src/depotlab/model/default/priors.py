@@ -15,8 +15,6 @@ class Parameters:
     """A batch's own shift, the broad shape of its curve and the detail; and the assay, in points and as a share."""
     effect_sds: tuple[float, ...] = (0.12, 0.42, 0.42)
     """What a change of one standard deviation in a column does to the shift, to the burst and to later release."""
-    deviation_chances: tuple[float, ...] = (1 / 3, 1 / 3, 1 / 3)
-    """Of each of `DEVIATION_SDS`."""
     widening: float = 1
     """Of every normal term, so that the band holds in held-out studies."""
 
@@ -35,10 +33,12 @@ BURST_DAYS = 2
 WETTING_DAYS = 0.2
 
 # A laboratory's typical curve.
-DEVIATION_SDS = (1.25, 0.55, 0.3)
+DEVIATION_SD = 0.9
 """How far it may stray from its library curve, on the scale g."""
+UNMEASURED_DEVIATION_SD = 0.55
+"""The same with nothing measured, when the library curves already differ as much as laboratories do."""
 OFFSET_SD = 0.1
-"""The same in log time."""
+"""How far it may stray in log time."""
 VOTE_POWER = 0.75
 """Trees that saw few laboratories are too sure of which curves are alike."""
 UNVOTED_SHARE = 0.07

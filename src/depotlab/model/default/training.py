@@ -95,20 +95,14 @@ def _likeliest_parameters(fits: Sequence[CurveFit]) -> Parameters:
     """One step of expectation-maximisation: each moves to the mean of what the studies' own fits made of it."""
     start = Parameters()
 
-    def mean(of_studies: Sequence[Floats], before: Sequence[float]) -> Floats:
-        return np.asarray(
-            (PRIOR_STUDIES * np.array(before) + np.sum(of_studies, axis=0)) / (PRIOR_STUDIES + len(of_studies))
-        )
-
     def moved(sds: Sequence[float], log_variance_ratios: Sequence[Floats]) -> tuple[float, ...]:
-        return tuple((np.array(sds) * np.exp(mean(log_variance_ratios, [0]) / 2)).tolist())
+        mean_log_ratios = np.sum(log_variance_ratios, axis=0) / (PRIOR_STUDIES + len(fits))
+        return tuple((np.array(sds) * np.exp(mean_log_ratios / 2)).tolist())
 
     by_part = [fit.effects.relevance.log_ratios.reshape(len(start.effect_sds), -1).mean(axis=1) for fit in fits]
-    size_chances = mean([fit.typical.chances.sum(axis=1) for fit in fits], start.deviation_chances)
     return Parameters(
         scatter_sds=moved(start.scatter_sds, [fit.scatter.log_ratios for fit in fits]),
         effect_sds=moved(start.effect_sds, by_part),
-        deviation_chances=tuple(size_chances.tolist()),
     )
 
 
