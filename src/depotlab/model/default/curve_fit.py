@@ -146,7 +146,7 @@ class CurveFit:
 
     @cached_property
     def odd_chances(self) -> Floats:
-        """For each batch, that it is one of the few whose errors are several times the usual (a contaminated normal)."""
+        """For each batch, that it is one of the few with errors several times the usual (a contaminated normal)."""
         pulls, precisions = self._left_out(*self.typical.moments())
         squares = np.abs(pulls[:, None] @ np.linalg.solve(precisions, pulls[..., None]))[:, 0, 0]
         log_odds = np.log(priors.ODD_BATCH_SHARE) + squares * (1 - priors.ODD_BATCH_FACTOR**-2) / 2

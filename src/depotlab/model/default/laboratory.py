@@ -137,9 +137,8 @@ class Laboratory:
             evenly_picked(self.library.votes(recipes)[:, order] + priors.UNVOTED_SHARE / len(order), draws.count)
         ]
         basis = deviation_basis().astype(np.float32)
-        deviations = (
-            draws.widening * priors.UNMEASURED_DEVIATION_SD * draws.shared("deviation", basis.shape[1]) @ basis.T
-        )
+        scores = draws.shared("deviation", basis.shape[1])
+        deviations = draws.widening * priors.UNMEASURED_DEVIATION_SD * scores @ basis.T
         offsets = draws.widening * np.outer(self.shifts.offset_sds(recipes), draws.shared("offset", 1))
         return Lines(self.library.logits[picks] + deviations, offsets + self.shifts.by_own_series(recipes, picks))
 

@@ -16,7 +16,7 @@ class Parameters:
     effect_sds: tuple[float, ...] = (0.12, 0.42, 0.42)
     """What a change of one standard deviation in a column does to the shift, to the burst and to later release."""
     widening: float = 1
-    """Of every normal term, so that the band holds in held-out studies."""
+    """Of the scatter and the columns' effects, so that the band holds in held-out studies."""
 
 
 # Time. Two times are correlated by their distance on a clock that runs slowly before erosion and quickly after.
@@ -33,7 +33,7 @@ BURST_DAYS = 2
 WETTING_DAYS = 0.2
 
 # A laboratory's typical curve.
-DEVIATION_SD = 0.9
+DEVIATION_SD = 0.7
 """How far it may stray from its library curve, on the scale g."""
 UNMEASURED_DEVIATION_SD = 0.55
 """The same with nothing measured, when the library curves already differ as much as laboratories do."""

@@ -34,7 +34,7 @@ class Draws:
     seed: int
     same_scatter: bool
     widening: float = 1
-    """Of the curves' normal terms."""
+    """As in `Parameters`."""
 
     def shared(self, purpose: str, width: int) -> Floats:
         """(draw, width), for what the whole laboratory shares."""

@@ -66,8 +66,8 @@ def calibrated(
     aim = COVERAGE * (1 + 0.5 / len(np.unique(groups)))
     described = [answer for answer in answers if answer.question.known.recipe]
     widening = 1.0
-    if (coverage := _mean_coverage(described, 1)) < aim:
-        widening = float(np.interp(aim, [coverage, _mean_coverage(described, WIDEST)], [1, WIDEST]))
+    if (coverage := _weak_coverage(described, 1)) < aim:
+        widening = float(np.interp(aim, [coverage, _weak_coverage(described, WIDEST)], [1, WIDEST]))
     return replace(parameters, widening=widening), _scores(answers, widening)
 
 
@@ -143,6 +143,6 @@ def _score(known: Known, count: int, misses: Sequence[Misses]) -> Score:
     )
 
 
-def _mean_coverage(answers: Sequence[Replay], widening: float) -> float:
-    """Each kind of evidence counts alike."""
-    return float(np.mean([score.coverage_90 or 0 for score in _scores(answers, widening)] or [1]))
+def _weak_coverage(answers: Sequence[Replay], widening: float) -> float:
+    """The lower quartile among the kinds of evidence, as a wide band for one kind is no help to another."""
+    return float(np.quantile([score.coverage_90 or 0 for score in _scores(answers, widening)] or [1], 0.25))

@@ -65,7 +65,7 @@ class Typical:
     def draws(self, draws: Draws) -> Floats:
         """(draw, grid)"""
         root = deviation_basis() @ np.linalg.cholesky(self.weight_covariance)
-        errors = draws.widening * draws.shared("deviation", root.shape[1]) @ root.T
+        errors = draws.shared("deviation", root.shape[1]) @ root.T
         return np.asarray(self._means(evenly_picked(self.chances, draws.count)) + errors)
 
     def _means(self, candidates: Ints) -> Floats:
