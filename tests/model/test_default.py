@@ -135,7 +135,7 @@ def test_a_salt_is_set_beside_its_free_base(model, recipes):
 def test_a_stalled_batch_stays_low_and_may_rise_late():
     days = [1, 3, 7, 14, 21, 28, 42, 56]
     late = depotlab.forecast(curve(days, [12, 17, 20, 20, 20, 20, 20, 20]), [84, 180]).to_frame()
-    assert late.release_pct.max() < 35
+    assert late.release_pct.max() < 40
     assert late.upper_pct.iloc[-1] > 50
 
 

@@ -88,7 +88,7 @@ def test_an_unknown_system_gets_no_curve_until_something_is_measured():
     assert beside_plga.names == ("B2",)
     assert "no curve for B0, B1" in beside_plga.notes[0]
     beside_pcl = depotlab.predict(table, DAYS, curves(["B0"], 3, 40))
-    np.testing.assert_allclose(middle(beside_pcl, "B1", DAYS), release_pct(DAYS, 3, 40), atol=5)
+    assert np.abs(middle(beside_pcl, "B1", DAYS) - release_pct(DAYS, 3, 40)).mean() < 2.5
     assert beside_pcl.evidence[2].kind == "recipe alone"
 
 

@@ -13,8 +13,8 @@ DIFFUSING_COUNT = 400
 # With the standard polymer, half of what is left comes out by about two weeks, as in the published curves that lag.
 EROSION_DAYS = 14.5
 EROSION_LOG_SD = 0.25
-HALF_DAYS = 5
-HALF_LOG_SD = 1.4
+HALF_DAYS = 3
+HALF_LOG_SD = 1.15
 
 
 @lru_cache(maxsize=8)

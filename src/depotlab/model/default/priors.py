@@ -49,7 +49,7 @@ UNLIKE_POLYMER_WEIGHT = 0.005
 TAIL_STUDIES = 30
 """What a training curve has left comes out over this many times its study's length."""
 ERODING_SHARE = 0.35
-DIFFUSING_SHARES = (0.05, 0.3)
+DIFFUSING_SHARES = (0.2, 0.3)
 """The chances that it is one of the plain laws. The last two are for PLGA, and for any other or unstated polymer."""
 
 # A recipe or a batch that is unlike the measured ones.
