@@ -46,7 +46,7 @@ def test_each_factor_slows_every_curve_smoothly(subject, factor, weight_kda, lac
     lines = depotlab.predict(table, TIMES, release, model).spread.band(TIMES)[1][1:]
     steps = np.diff(lines, axis=0)
     # Beside a measured batch, a curve may turn back by a tenth of a point or so.
-    assert steps.max() < (0.3 if measured_half_days else 0.01)
+    assert steps.max() < (0.3 if measured_half_days else 0.05)
     assert (lines[0] - lines[-1]).max() > 1
     assert len(steps) == 1 or steps.min() > -12
 

@@ -72,7 +72,8 @@ def test_no_small_change_makes_a_jump(seed, measured, column):
     values.loc[seed % len(values), column] *= 1.002
     moves = np.abs(band(*changed) - band(table, release))
     assert moves[1].max() < 1
-    assert moves.max() < 3
+    # An edge of the band rests on ten of 200 draws.
+    assert moves.max() < 5
 
 
 def lag_pct(middle_days):
