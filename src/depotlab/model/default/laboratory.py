@@ -14,7 +14,7 @@ from depotlab.model.default.curve_fit import PART_OF_RESPONSE, CurveFit
 from depotlab.model.default.features import Columns, NumberScale
 from depotlab.model.default.grid import GRID_DAYS, from_logit, values_at
 from depotlab.model.default.kept import kept
-from depotlab.model.default.kernels import deviation_basis, effect_basis, scatter_basis
+from depotlab.model.default.kernels import effect_basis, scatter_basis
 from depotlab.model.default.library import Library
 from depotlab.model.default.linearised import ASSAY, Samples, by_scatter_term
 from depotlab.model.default.outcomes import Outcomes
@@ -136,9 +136,8 @@ class Laboratory:
         picks = order[
             evenly_picked(self.library.votes(recipes)[:, order] + priors.UNVOTED_SHARE / len(order), draws.count)
         ]
-        basis = deviation_basis().astype(np.float32)
-        scores = draws.shared("deviation", basis.shape[1])
-        deviations = draws.widening * priors.UNMEASURED_DEVIATION_SD * scores @ basis.T
+        # One level for all times, as evening out a wavy line would lift every plateau.
+        deviations = draws.widening * priors.UNMEASURED_DEVIATION_SD * draws.shared("level", 1)
         offsets = draws.widening * np.outer(self.shifts.offset_sds(recipes), draws.shared("offset", 1))
         return Lines(self.library.logits[picks] + deviations, offsets + self.shifts.by_own_series(recipes, picks))
 

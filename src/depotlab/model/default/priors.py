@@ -36,7 +36,7 @@ WETTING_DAYS = 0.2
 DEVIATION_SD = 0.7
 """How far it may stray from its library curve, on the scale g."""
 UNMEASURED_DEVIATION_SD = 0.55
-"""The same with nothing measured, when the library curves already differ as much as laboratories do."""
+"""The same with nothing measured, as one level for all times. The library curves then supply the shapes."""
 OFFSET_SD = 0.1
 """How far it may stray in log time."""
 VOTE_POWER = 0.75
