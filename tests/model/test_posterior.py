@@ -207,8 +207,27 @@ def test_a_trained_model_keeps_the_recipes_of_curves_that_are_given_again(labora
     assert "no recipe" not in " ".join(again.notes)
 
 
-def test_training_says_that_it_leaves_failed_batches_out(laboratory):
+def test_a_saved_model_keeps_what_batches_without_a_curve_taught(laboratory, tmp_path):
+    recipes, release = laboratory
+    failed = recipes.head(3).assign(formulation=["G1", "G2", "G3"], status="failed", stirring_rpm=[3000, 3200, 3400])
+    sized = recipes.head(2).assign(formulation=["S1", "S2"], stirring_rpm=[100, 120], particle_size_um=[300, 280])
+    table = pd.concat([recipes, failed.drop(columns="particle_size_um"), sized], ignore_index=True)
+    new = recipes.head(2).assign(formulation=["Slow", "Fast"], stirring_rpm=[110, 3100], status="planned")
+    new = new.drop(columns="particle_size_um")
+    model = depotlab.load_model(depotlab.train(table, release).save(tmp_path / "lab.zip"))
+
+    def expected(prediction):
+        return prediction.outcomes.set_index(["formulation", "outcome"]).value
+
+    from_the_file = expected(model.predict(new))
+    assert from_the_file["Slow", "made"] > 0.8 > 0.4 > from_the_file["Fast", "made"]
+    assert from_the_file["Slow", "particle_size_um"] == pytest.approx(290, rel=0.25)
+    given_again = expected(model.predict(pd.concat([new, table]), measured=release))
+    np.testing.assert_allclose(given_again[from_the_file.index], from_the_file, rtol=0.02)
+
+
+def test_a_kind_that_leaves_failed_batches_out_says_so(laboratory):
     recipes, release = laboratory
     failed = recipes.head(1).assign(formulation="Gelled", status="failed", particle_size_um=None)
     with pytest.warns(ReadingWarning, match="no failed batches: Gelled"):
-        depotlab.train(pd.concat([recipes, failed]), release)
+        depotlab.train(pd.concat([recipes, failed]), release, kind="two-stage-linear")

@@ -138,7 +138,7 @@ class Programme:
         taught = self.measured_batches
         has_curves = bool(self.curves)
         if isinstance(self.model, Model) and self.model.remembered is not None:
-            taught = pd.concat([taught, self.model.remembered.recipes])
+            taught = pd.concat([taught, self.model.remembered.all_recipes])
             has_curves = True
         numeric = [str(name) for name in taught.select_dtypes("number") if taught[name].count()]
         for goal in self.target.goals:

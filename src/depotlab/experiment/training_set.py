@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 
 import numpy as np
@@ -30,6 +30,8 @@ class TrainingSet:
     curves: tuple[Curve, ...]
     outcomes: tuple[str, ...] = OUTCOMES
     """The columns that were measured on a batch, and not set."""
+    without_curves: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["formulation", "status"]))
+    """Further batches, made or failed, with their `status`."""
 
     def __len__(self) -> int:
         return len(self.curves)
@@ -47,9 +49,16 @@ class TrainingSet:
         return {name: roles.get(name, Role.SETTING) for name in map(str, self.inputs)}
 
     @property
-    def statuses(self) -> dict[str, Status]:
-        """By name. A batch with a curve was made."""
-        return {curve.name: Status.MADE for curve in self.curves}
+    def all_recipes(self) -> pd.DataFrame:
+        """Those with a curve, and then those without."""
+        if self.without_curves.empty:
+            return self.recipes
+        return pd.concat([self.recipes, self.without_curves.drop(columns="status")], ignore_index=True)
+
+    @property
+    def statuses(self) -> list[Status]:
+        """Row for row with `all_recipes`."""
+        return [Status.MADE] * len(self) + [Status(status) for status in self.without_curves["status"]]
 
     @property
     def release(self) -> pd.DataFrame:
@@ -114,13 +123,12 @@ def read_training_set(formulations: Data, release: Data | None) -> TrainingSet:
         )
     for note in observations.notes_without_further_curves:
         warnings.warn(note, ReadingWarning, stacklevel=2)
-    failed = [name for name, status in observations.statuses.items() if status == Status.FAILED]
-    if unlearned := [name for name in failed if name not in observations.curves]:
-        advice = "Keep them among the recipes that you predict, to get the chance that a recipe can be made."
-        warnings.warn(
-            f"A trained model holds no failed batches: {listed(unlearned)}. {advice}", ReadingWarning, stacklevel=2
-        )
-    kept = [key for key in recipes if key in (*IDENTIFIERS, *observations.inputs)]
-    recipes = recipes.loc[recipes["formulation"].isin(observations.curves), kept].reset_index(drop=True)
-    curves = tuple(observations.curves[name] for name in recipes["formulation"])
-    return TrainingSet(recipes, curves, tuple(observations.keys(Role.OUTCOME)))
+    recipes = recipes[[key for key in recipes if key in (*IDENTIFIERS, *observations.inputs)]]
+    has_curve = recipes["formulation"].isin(observations.curves)
+    statuses = recipes["formulation"].map(observations.statuses)
+    return TrainingSet(
+        recipes=recipes[has_curve].reset_index(drop=True),
+        curves=tuple(observations.curves[name] for name in recipes["formulation"][has_curve]),
+        outcomes=tuple(observations.keys(Role.OUTCOME)),
+        without_curves=recipes.assign(status=statuses)[~has_curve & (statuses != Status.PLANNED)],
+    )

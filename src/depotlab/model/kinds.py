@@ -1,5 +1,6 @@
 """Training and loading any kind of model by name."""
 
+import warnings
 from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
@@ -8,12 +9,14 @@ from typing import Any, Literal, overload
 
 import pandas as pd
 
-from depotlab.core.errors import InputError, ModelFileError, unknown_choice
+from depotlab.core.errors import InputError, ModelFileError, ReadingWarning, unknown_choice
 from depotlab.core.files import PathLike
 from depotlab.core.model_file import opened_model_file
 from depotlab.core.progress import Progress, silent
+from depotlab.core.result import listed
 from depotlab.experiment import Data
 from depotlab.experiment.drugs import PROTEIN_MW, masses_g_per_mol
+from depotlab.experiment.statuses import Status
 from depotlab.experiment.training_set import TrainingSet, read_training_set
 from depotlab.model.default.model import Model
 from depotlab.model.protocols import CurveModel, TableModel
@@ -114,6 +117,10 @@ def train(
     if with_published:
         data = data.followed_by(published_curves())
     model: CurveModel | TableModel = method.fit(data, seed, progress)
+    failed = data.without_curves["formulation"][data.without_curves["status"] == Status.FAILED].tolist()
+    if failed and not (isinstance(model, Model) and model.remembered is not None):
+        advice = "Keep them among the recipes that you predict, to get the chance that a recipe can be made."
+        warnings.warn(f"This model holds no failed batches: {listed(failed)}. {advice}", ReadingWarning, stacklevel=2)
     return model
 
 

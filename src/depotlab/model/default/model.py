@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from depotlab.core.arrays import Bools, Floats
+from depotlab.core.columns import texts_of
 from depotlab.core.curves import checked_times
 from depotlab.core.errors import InputError
 from depotlab.core.files import PathLike
@@ -22,6 +23,7 @@ from depotlab.core.progress import Progress, silent
 from depotlab.experiment import Data, experiment_of
 from depotlab.experiment.drugs import with_mass_for
 from depotlab.experiment.observations import Observations
+from depotlab.experiment.statuses import Status
 from depotlab.experiment.training_set import TrainingSet
 from depotlab.model.default import notes, storage
 from depotlab.model.default.evidence import Known, Score
@@ -187,18 +189,17 @@ class Model:
         names = observations.names if observations.curves else []
         curves = {row: observations.curves[name] for row, name in enumerate(names) if name in observations.curves}
         roles = {key: observations.roles[key] for key in observations.inputs}
-        statuses = observations.statuses
-        remembered = 0
+        statuses = [observations.statuses.get(name, Status.PLANNED) for name in texts_of(table, "formulation")]
+        given = len(table)
         if self.remembered is not None:
             earlier = self._not_measured_again(self.remembered, observations)
-            remembered = len(earlier)
-            curves |= dict(enumerate(earlier.curves, len(table)))
-            table = pd.concat([table, earlier.recipes], ignore_index=True)
+            curves |= dict(enumerate(earlier.curves, given))
+            table = pd.concat([table, earlier.all_recipes], ignore_index=True)
             roles |= earlier.roles
+            statuses += earlier.statuses
         recipes = Recipes.of(table, self.scope, roles, statuses)
-        recipes.is_made[len(recipes) - remembered :] = True
         points = {row: Points.of(curve) for row, curve in curves.items()}
-        return Posterior.of(self.library, recipes, points, observations.asked, remembered)
+        return Posterior.of(self.library, recipes, points, observations.asked, remembered=len(table) - given)
 
     def _with_remembered_recipes(self, observations: Observations) -> Observations:
         """A training curve that is given again, perhaps with more points, still has its recipe."""
@@ -217,13 +218,15 @@ class Model:
 
     @staticmethod
     def _not_measured_again(remembered: TrainingSet, observations: Observations) -> TrainingSet:
-        """A curve that is given again must not count twice. A new batch under an old name has other values."""
+        """A batch that is given again must not count twice. A new curve under an old name has other values."""
         kept = [
             row
             for row, curve in enumerate(remembered.curves)
             if not (curve.name in observations.curves and observations.curves[curve.name].shares_points_with(curve))
         ]
-        return remembered.take(np.array(kept, int))
+        tried = [name for name, status in observations.statuses.items() if status != Status.PLANNED]
+        others = remembered.without_curves
+        return replace(remembered.take(np.array(kept, int)), without_curves=others[~others["formulation"].isin(tried)])
 
     @staticmethod
     def _known(observations: Observations, posterior: Posterior) -> list[Known]:

@@ -107,9 +107,9 @@ class Recipes:
 
     @classmethod
     def of(
-        cls, table: pd.DataFrame, scope: Scope, roles: Mapping[str, Role], statuses: Mapping[str, Status] = {}
+        cls, table: pd.DataFrame, scope: Scope, roles: Mapping[str, Role], statuses: Sequence[Status] | Status
     ) -> "Recipes":
-        """`roles` are of the columns on which batches are compared. A row that is not in `statuses` is planned."""
+        """`roles` are of the columns on which batches are compared. `statuses` has one for each row, or one for all."""
         families = _polymer_families(table, PLGA if PLGA in scope.polymer_families else scope.polymer_families[0])
         is_known_polymer = np.isin(families, scope.polymer_families)
         table = _with_plga_unnamed(table, families)
@@ -130,7 +130,7 @@ class Recipes:
         has_most_inputs = 2 * inputs_given >= max(len(first_columns), 1)
         has_polymer_figures = ~np.isnan(steps[:, [WEIGHT, LACTIDE]]).all(axis=1)
         names = np.array(texts_of(table, "formulation"), object)
-        status = np.array([statuses.get(name) for name in names], object)
+        status = np.broadcast_to(np.array(statuses, str), len(table))
         return cls(
             names=names,
             studies=pd.factorize(table["study"])[0] if "study" in table else np.full(len(table), -1),

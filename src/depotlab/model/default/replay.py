@@ -9,6 +9,7 @@ from depotlab.core.arrays import Bools, Floats, Ints
 from depotlab.core.columns import numbers_of
 from depotlab.core.curves import Curve
 from depotlab.core.formulations import OUTCOMES
+from depotlab.experiment.statuses import Status
 from depotlab.experiment.training_set import TrainingSet
 from depotlab.model.default.evidence import Known
 from depotlab.model.default.grid import GRID_DAYS
@@ -36,7 +37,7 @@ class Table:
     @classmethod
     def of(cls, data: TrainingSet, main_count: int, scope: Scope) -> "Table":
         """Every column but the names is an input."""
-        recipes = Recipes.of(data.recipes.reindex(range(len(data) + 1)), scope, data.roles, data.statuses)
+        recipes = Recipes.of(data.recipes.reindex(range(len(data) + 1)), scope, data.roles, Status.MADE)
         points = [Points.of(curve) for curve in data.curves]
         stated = [name for name in OUTCOMES if name in data.recipes and data.recipes[name].count() >= MIN_CURVES]
         lines = TrainingCurves(

@@ -88,17 +88,21 @@ def _library_in(stored: ModelFile) -> Library:
 
 def _plain_table(data: TrainingSet) -> dict[str, Any]:
     return {
-        "recipes": data.recipes.to_dict("list"),
+        "recipes": data.all_recipes.to_dict("list"),
         "outcomes": data.outcomes,
+        "statuses": data.statuses,
         "time_days": [curve.time_days for curve in data.curves],
         "release_pct": [curve.release_pct for curve in data.curves],
     }
 
 
 def _training_set(plain: dict[str, Any]) -> TrainingSet:
-    recipes = pd.DataFrame(plain["recipes"])
+    table = pd.DataFrame(plain["recipes"])
+    recipes = table.head(len(plain["time_days"]))
     lines = zip(recipes["formulation"], plain["time_days"], plain["release_pct"], strict=True)
     curves = tuple(Curve(name, np.array(days), np.array(pct)) for name, days, pct in lines)
-    # Release 0.2 stored no roles.
-    outcomes = plain["outcomes"] if "outcomes" in plain else Experiment.of(recipes).keys(Role.OUTCOME)
-    return TrainingSet(recipes, curves, tuple(outcomes))
+    if "outcomes" not in plain:
+        # Version 2 holds no roles, and only batches with a curve.
+        return TrainingSet(recipes, curves, tuple(Experiment.of(recipes).keys(Role.OUTCOME)))
+    without_curves = table.assign(status=plain["statuses"]).iloc[len(curves) :]
+    return TrainingSet(recipes, curves, tuple(plain["outcomes"]), without_curves)

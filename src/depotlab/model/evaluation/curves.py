@@ -14,6 +14,7 @@ from depotlab.core.learning.folds import splits_of
 from depotlab.core.prediction import Prediction
 from depotlab.core.progress import Progress, silent
 from depotlab.core.result import Result, Summary
+from depotlab.experiment.statuses import Status
 from depotlab.experiment.training_set import TrainingSet, release_table
 from depotlab.model.baselines import median_curve
 from depotlab.model.default.model import Model
@@ -118,7 +119,7 @@ def _with_known_polymers(model: CurveModel, test: TrainingSet) -> TrainingSet:
     """From a recipe alone, the default model gives no curve for a polymer that it has never seen."""
     if not isinstance(model, Model):
         return test
-    return test.take(np.flatnonzero(Recipes.of(test.recipes, model.scope, {}).is_known_polymer))
+    return test.take(np.flatnonzero(Recipes.of(test.recipes, model.scope, {}, Status.MADE).is_known_polymer))
 
 
 @dataclass(frozen=True, eq=False)
