@@ -10,6 +10,7 @@ const KEY = `job of ${location.pathname}`;
  */
 export function jobRunner(panel, onDone) {
   const box = $("#job");
+  const cancel = $("button", box);
   function setBusy(busy) {
     box.hidden = !busy;
     for (const starter of $$("[data-starts-job]")) starter.disabled = busy;
@@ -20,7 +21,8 @@ export function jobRunner(panel, onDone) {
   }
   async function track({ job, body }) {
     sessionStorage[KEY] = JSON.stringify({ job, body });
-    $("button", box).onclick = attempt(() => post(`jobs/${job}`, undefined, "DELETE"));
+    cancel.onclick = attempt(() => post(`jobs/${job}`, undefined, "DELETE"));
+    cancel.disabled = false;
     let status = await get(`jobs/${job}`);
     while (status.state === "running") {
       setBusy(true);
@@ -36,6 +38,8 @@ export function jobRunner(panel, onDone) {
   }
   async function start(path, body) {
     panel.clear();
+    // Until the server has named the job, there is nothing to cancel.
+    cancel.disabled = true;
     setBusy(true);
     try {
       await track({ job: (await post(path, body)).job, body });
