@@ -3,6 +3,7 @@ import pytest
 
 import depotlab
 from depotlab import InputError
+from depotlab.core.errors import ReadingWarning
 from depotlab.experiment.training_set import read_training_set
 from depotlab.model.card import read_card
 from depotlab.model.evaluation.splits import held_out_folds
@@ -20,6 +21,14 @@ def test_the_default_split_is_the_strictest_that_the_table_allows(laboratory, co
 def test_a_split_that_the_table_lacks_is_refused(laboratory):
     with pytest.raises(InputError, match="study column"):
         depotlab.evaluate(*laboratory, "study")
+
+
+def test_what_the_reader_remarks_is_said_once_and_not_for_each_fold(laboratory):
+    recipes, release = laboratory
+    mistyped = recipes.assign(loading_pct=recipes.loading_pct.mask(recipes.index == 0, 80))
+    with pytest.warns(ReadingWarning) as remarks:
+        depotlab.evaluate(mistyped, release)
+    assert sum("times off" in str(remark.message) for remark in remarks) == 1
 
 
 def test_the_model_gains_on_the_baseline_only_where_recipes_mean_something(laboratory, tmp_path):

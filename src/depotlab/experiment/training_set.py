@@ -127,7 +127,7 @@ def read_training_set(formulations: Data, release: Data | None) -> TrainingSet:
     has_curve = recipes["formulation"].isin(observations.curves)
     statuses = recipes["formulation"].map(observations.statuses)
     return TrainingSet(
-        recipes=recipes[has_curve].reset_index(drop=True),
+        recipes=settled(recipes[has_curve].reset_index(drop=True)),
         curves=tuple(observations.curves[name] for name in recipes["formulation"][has_curve]),
         outcomes=tuple(observations.keys(Role.OUTCOME)),
         without_curves=recipes.assign(status=statuses)[~has_curve & (statuses != Status.PLANNED)],
