@@ -48,7 +48,10 @@ class Weights:
     covariance: Floats
     by_target: Floats
     by_typical: Floats
-    """Their mean is by_target - by_typical @ m."""
+
+    def means(self, typical: Floats) -> Floats:
+        """For each weight, given m."""
+        return self.by_target - self.by_typical @ typical
 
     def unflattened(self, standardised: Floats) -> Floats:
         """(term, response, ...) in their own units, from (weight, ...)."""
@@ -107,39 +110,67 @@ class CurveFit:
             if rounds < ROUNDS - 2:
                 prior = Candidates(prior.logits[mixture.is_plausible], prior.chances[mixture.is_plausible])
             typical, covariance = mixture.moments()
-            effects, scatter, likeliest_shifts = fit._improved(typical, covariance)
-            shifts = shifts + (likeliest_shifts - shifts).clip(-MAX_SHIFT_STEP, MAX_SHIFT_STEP)
+            pulls, precisions = fit._left_out(typical, covariance)
+            effects = fit._improved_effects(typical, covariance)
+            scatter = fit._improved_scatter(pulls, precisions)
+            steps = fit._likeliest_shifts(typical, pulls) - shifts
+            shifts = shifts + steps.clip(-MAX_SHIFT_STEP, MAX_SHIFT_STEP)
 
-    def _improved(self, typical: Floats, covariance: Floats) -> tuple[Effects, Variances, Floats]:
-        """Likelier variances, and each batch's shift, given the mean and covariance of m."""
-        line = self.line
+    @property
+    def _likelihood_power(self) -> float:
+        """What the likelihood is raised to while variances are fitted."""
+        points_per_curve = self.samples.is_real.sum(axis=1).mean()
+        return float(points_per_curve**-priors.POINT_DISCOUNT)
+
+    def _of_columns(self, typical: Floats) -> Floats:
+        """(batch, response): the mean of the columns' effects, given m."""
+        return self.terms @ self.weights.unflattened(self.weights.means(typical))
+
+    def _improved_effects(self, typical: Floats, covariance: Floats) -> Effects:
+        """With a likelier relevance for each column, given the mean and covariance of m."""
         weights = self.weights
-        # A curve's points err together in ways that no term has, so they count for less than their number.
-        worth = self.samples.is_real.sum(axis=1).mean() ** (-1 / 3)
-        means = weights.by_target - weights.by_typical @ typical
-        variances = np.diag(weights.covariance) + (weights.by_typical @ covariance * weights.by_typical).sum(axis=1)
-        by_part = np.zeros((2, weights.sds.size))
-        by_part[:, weights.sds.ravel() > 0] = means**2, 1 - variances
-        by_part = by_part.reshape(2, *weights.sds.shape) @ (PART_OF_RESPONSE[:, None] == np.arange(3))
-        effects = self.effects.improved(*worth * by_part[:, : len(self.effects.term_variances)])
+        variances_through_typical = (weights.by_typical @ covariance * weights.by_typical).sum(axis=1)
+        variances = np.diag(weights.covariance) + variances_through_typical
+        squares = self._summed_by_part(weights.means(typical) ** 2)
+        # A standardised weight starts with a variance of 1, so this is the share of it that the data determine.
+        counts = self._summed_by_part(1 - variances)
+        power = self._likelihood_power
+        return self.effects.improved(power * squares, power * counts)
 
-        of_columns = self.terms @ weights.unflattened(means)
-        pulls, freedom = self._left_out(typical, covariance)
-        own_pulls = np.einsum("bpk,bp->bk", line.by_scatter, pulls)
-        own_counts = (freedom @ line.by_scatter * line.by_scatter).sum(axis=(0, 1))
+    def _summed_by_part(self, by_weight: Floats) -> Floats:
+        """(term, part), from a number for each weight. The physics' terms come last, and are left out."""
+        by_response = np.zeros(self.weights.sds.shape)
+        by_response[self.weights.sds > 0] = by_weight
+        is_in_part = PART_OF_RESPONSE[:, None] == np.unique(PART_OF_RESPONSE)
+        by_part = by_response @ is_in_part
+        return np.asarray(by_part[: len(self.effects.term_variances)])
+
+    def _improved_scatter(self, pulls: Floats, precisions: Floats) -> Variances:
+        """Likelier variances of the batches' scatter and of the assay, from the results of `_left_out`."""
+        by_scatter = self.line.by_scatter
+        term_squares = (self._scatter_pulls(pulls) ** 2).sum(axis=0)
+        term_counts = (precisions @ by_scatter * by_scatter).sum(axis=(0, 1))
         noises = self.samples.unit_noises
-        squares = np.r_[
-            np.bincount(KIND_OF_SCATTER_TERM, (own_pulls**2).sum(axis=0)), (noises * pulls**2).sum(axis=(1, 2))
-        ]
-        counts = np.r_[np.bincount(KIND_OF_SCATTER_TERM, own_counts), np.einsum("kbp,bpp->k", noises, freedom)]
-        values = self.scatter.values
-        scatter = self.scatter.improved(worth * values * squares, worth * values * counts)
-        return effects, scatter, of_columns[:, 0] + values[OWN_SHIFT] * own_pulls[:, 0]
+        assay_squares = (noises * pulls**2).sum(axis=(1, 2))
+        assay_counts = np.einsum("kbp,bpp->k", noises, precisions)
+        squares = np.concatenate([np.bincount(KIND_OF_SCATTER_TERM, term_squares), assay_squares])
+        counts = np.concatenate([np.bincount(KIND_OF_SCATTER_TERM, term_counts), assay_counts])
+        scales = self._likelihood_power * self.scatter.values
+        return self.scatter.improved(scales * squares, scales * counts)
+
+    def _likeliest_shifts(self, typical: Floats, pulls: Floats) -> Floats:
+        """For each batch: what its columns give, and its own scatter."""
+        own_shifts = self.scatter.values[OWN_SHIFT] * self._scatter_pulls(pulls)[:, 0]
+        return np.asarray(self._of_columns(typical)[:, 0] + own_shifts)
+
+    def _scatter_pulls(self, pulls: Floats) -> Floats:
+        """(batch, term): the posterior mean of each term of a batch's scatter, divided by its prior variance."""
+        return np.asarray(np.einsum("bpk,bp->bk", self.line.by_scatter, pulls))
 
     def _left_out(self, typical: Floats, covariance: Floats) -> tuple[Floats, Floats]:
         """Each batch as the others predict it: the precision times its errors (batch, point), and that precision."""
         line = self.line
-        of_columns = self.terms @ self.weights.unflattened(self.weights.by_target - self.weights.by_typical @ typical)
+        of_columns = self._of_columns(typical)
         residuals = line.targets - line.readings @ typical - np.einsum("bpr,br->bp", line.by_columns, of_columns)
         precisions = line.precisions - line.precisions @ self._shared_covariances(covariance) @ line.precisions
         return np.einsum("bpq,bq->bp", line.precisions, residuals), precisions

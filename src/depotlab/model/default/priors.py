@@ -74,6 +74,8 @@ CURVATURE_LOG_SD = 1
 SCATTER_LOG_SD = 1
 SCATTER_KIND_LOG_SD = 0.7
 ASSAY_LOG_SD = 0.25
+POINT_DISCOUNT = 1 / 3
+"""A curve's n points err together in ways that no term has, so variances are fitted as if from n ** (1 - this)."""
 
 # An outcome, in standard deviations of the measured batches.
 OUTCOME_EFFECT_SD = 0.65
